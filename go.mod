@@ -1,0 +1,3 @@
+module github.com/whet-compiler/whet
+
+go 1.24
