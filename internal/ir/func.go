@@ -1,0 +1,164 @@
+package ir
+
+import "iter"
+
+// Func is a function's signature and, unless it is a declaration, its body.
+type Func struct {
+	Symbol *Symbol
+	Module *Module
+	Sig    *Signature
+	Attrs  Attrs
+	Params []*Value
+	// Blocks starts with the entry, which has no predecessors. The order of
+	// the rest means nothing.
+	Blocks []*Block
+	// Personality is the routine that unwinds through its invokes.
+	Personality *Symbol
+	// Subprogram describes its source, if that is known.
+	Subprogram *Subprogram
+	// Positions is indexed by Pos.
+	Positions []Position
+	// Cache belongs to package analysis.
+	Cache any
+
+	constants constants
+	floating  []*Value
+	names     map[*Value]string
+	numValues ValueID
+	numBlocks BlockID
+	shape     uint32
+
+	// Nodes are cut from chunks, which keeps the allocator and collector idle.
+	freeValues []Value
+	freeUses   []Use
+	freeBlocks []Block
+}
+
+// Name returns the function's symbol name.
+func (f *Func) Name() string { return f.Symbol.Name }
+
+// IsDeclaration reports whether the function has no body.
+func (f *Func) IsDeclaration() bool { return len(f.Blocks) == 0 }
+
+// Entry returns the first block.
+func (f *Func) Entry() *Block { return f.Blocks[0] }
+
+// NumValues returns a bound on value IDs.
+func (f *Func) NumValues() int { return int(f.numValues) }
+
+// NumBlocks returns a bound on block IDs.
+func (f *Func) NumBlocks() int { return int(f.numBlocks) }
+
+// Shape returns a number that changes whenever the control-flow graph does.
+func (f *Func) Shape() uint32 { return f.shape }
+
+// StartBody gives a declaration its parameters and an entry block.
+func (f *Func) StartBody() *Block {
+	f.Params = make([]*Value, len(f.Sig.Params))
+	for i, p := range f.Sig.Params {
+		f.Params[i] = f.NewParam(i, p.Type)
+	}
+	return f.NewBlock()
+}
+
+// NewParam makes a value for parameter i. The caller stores it in Params.
+func (f *Func) NewParam(i int, t Type) *Value {
+	v := f.NewValue(OpParam, t)
+	v.Aux = int64(i)
+	return v
+}
+
+// DropBody turns f into a declaration and frees its instructions.
+func (f *Func) DropBody() {
+	*f = Func{Symbol: f.Symbol, Module: f.Module, Sig: f.Sig, Attrs: f.Attrs}
+}
+
+// NewBlock appends an empty block.
+func (f *Func) NewBlock() *Block {
+	b := &cut(&f.freeBlocks, 1, f.NumBlocks())[0]
+	b.ID, b.Func = f.numBlocks, f
+	b.Preds, b.Succs = b.predStore[:0], b.succStore[:0]
+	f.numBlocks++
+	f.shape++
+	f.Blocks = append(f.Blocks, b)
+	return b
+}
+
+// NewValue makes an instruction that is in no block yet. Most code wants a Builder.
+func (f *Func) NewValue(op Op, t Type, args ...*Value) *Value {
+	v := &cut(&f.freeValues, 1, f.NumValues())[0]
+	v.ID, v.Op, v.Type = f.numValues, op, t
+	f.numValues++
+	if len(args) > 0 {
+		v.args = f.newUses(len(args))
+		for i, arg := range args {
+			u := &v.args[i]
+			u.user, u.index = v, int32(i)
+			u.link(arg)
+		}
+	}
+	return v
+}
+
+func (f *Func) newUses(n int) []Use { return cut(&f.freeUses, n, f.NumValues()) }
+
+// cut takes n zeroed nodes from a chunk. Chunks grow with the nodes in use.
+func cut[T any](free *[]T, n, inUse int) []T {
+	if len(*free) < n {
+		*free = make([]T, max(n, min(max(inUse/2, 4), 256)))
+	}
+	nodes := (*free)[:n:n]
+	*free = (*free)[n:]
+	return nodes
+}
+
+// Values yields every instruction, as Block.Values does, of the blocks that
+// exist when it starts.
+func (f *Func) Values() iter.Seq[*Value] {
+	return func(yield func(*Value) bool) {
+		for _, b := range f.Blocks {
+			for v := range b.Values() {
+				if !yield(v) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Constants returns the constants made so far, used or not.
+func (f *Func) Constants() []*Value { return f.floating }
+
+// Renumber makes IDs dense again, in the order of Blocks, and so outdates every side table.
+func (f *Func) Renumber() {
+	f.numValues, f.numBlocks = 0, 0
+	number := func(v *Value) {
+		v.ID = f.numValues
+		f.numValues++
+	}
+	for _, v := range f.Params {
+		number(v)
+	}
+	for _, v := range f.floating {
+		number(v)
+	}
+	for _, b := range f.Blocks {
+		b.ID = f.numBlocks
+		f.numBlocks++
+		for v := b.first; v != nil; v = v.next {
+			number(v)
+		}
+	}
+	f.shape++
+}
+
+// SetValueName records the user's name for a value. Names only serve output.
+func (f *Func) SetValueName(v *Value, name string) {
+	if f.names == nil {
+		f.names = map[*Value]string{}
+	}
+	f.names[v] = name
+}
+
+// ValueName returns the user's name for a value, or "".
+func (f *Func) ValueName(v *Value) string { return f.names[v] }

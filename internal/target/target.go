@@ -1,0 +1,44 @@
+// Package target owns the questions that passes and the legalizer may ask of
+// a machine: which types and operations it has, and what they cost.
+package target
+
+import "github.com/whet-compiler/whet/internal/ir"
+
+// Action is what must happen to a type or an operation before a target takes it.
+type Action uint8
+
+// The actions.
+const (
+	// Legal needs nothing.
+	Legal Action = iota
+	// Promote computes in a wider type.
+	Promote
+	// Expand uses several narrower values, or simpler operations.
+	Expand
+	// Call uses a library function.
+	Call
+)
+
+// Address is the form base + index*Scale + Offset; Scale is 0 without an index.
+type Address struct {
+	Scale, Offset int64
+}
+
+// Target describes a machine. Its methods may be called in parallel.
+type Target interface {
+	// TypeAction says what to do with values of type t, and the type to do it with.
+	TypeAction(t ir.Type) (Action, ir.Type)
+	// Action says what to do with an operation on legal types. Its result has
+	// type t and the argument that characterizes it has type arg: the source of
+	// a conversion, what is compared, reduced or stored, and otherwise t.
+	Action(op ir.Op, t, arg ir.Type) Action
+	// Cost estimates the throughput cost of an operation on any types, as for
+	// Action and after legalizing, in units of one integer addition.
+	Cost(op ir.Op, t, arg ir.Type) int
+	// LegalAddress reports whether a load or store takes such an address at no cost.
+	LegalAddress(a Address) bool
+	// Registers returns how many registers can hold values of type t.
+	Registers(t ir.Type) int
+	// VectorBits returns the vector width that loops should use, or 0 if there are no vectors.
+	VectorBits() int
+}
