@@ -39,7 +39,7 @@ const (
 )
 
 // Attrs are facts and wishes about a function or one call.
-type Attrs uint16
+type Attrs uint32
 
 // The function attributes.
 const (
@@ -59,6 +59,8 @@ const (
 	NoRedZone  // keeps nothing below the stack pointer
 	StackGuard // checks a canary before it returns
 	StrictFP   // may change the rounding mode or read exception flags
+	// LibraryMemOnly is ArgMemOnly, but for errno and the C library's private state.
+	LibraryMemOnly
 
 	// Stateless describes a call that is as good as a pure operation, but for speculation.
 	Stateless = NoRead | NoWrite | NoUnwind | WillReturn

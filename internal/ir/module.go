@@ -83,7 +83,9 @@ type Data struct {
 	// Defined is false for a declaration, whose Size may be too small.
 	Defined  bool
 	Constant bool
-	Size     int64
+	// Unescaped says that its address is never stored, passed or returned.
+	Unescaped bool
+	Size      int64
 	// Bytes is the start of its contents; the rest is zero.
 	Bytes []byte
 	// Relocs are in order of offset, over bytes that are zero.
