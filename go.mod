@@ -1,3 +1,5 @@
 module github.com/whet-compiler/whet
 
-go 1.24
+go 1.24.0
+
+require golang.org/x/sys v0.38.0 // indirect

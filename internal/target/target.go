@@ -15,7 +15,7 @@ const (
 	Promote
 	// Expand uses several narrower values, or simpler operations.
 	Expand
-	// Call uses a library function.
+	// Call uses a library function or, on vectors, one scalar operation a lane.
 	Call
 )
 
@@ -26,11 +26,15 @@ type Address struct {
 
 // Target describes a machine. Its methods may be called in parallel.
 type Target interface {
-	// TypeAction says what to do with values of type t, and the type to do it with.
+	// TypeAction says what to do with values of type t, and the type to do it
+	// with: the wider integer, the integer that holds one part, or the vector
+	// (or scalar) that holds some lanes. Promote on a vector of i1 says that
+	// the target keeps masks in integer lanes as wide as the data.
 	TypeAction(t ir.Type) (Action, ir.Type)
 	// Action says what to do with an operation on legal types. Its result has
 	// type t and the argument that characterizes it has type arg: the source of
-	// a conversion, what is compared, reduced or stored, and otherwise t.
+	// a conversion, what is compared, reduced or stored, the element type for a
+	// vector shifted by the same amount in every lane, and otherwise t.
 	Action(op ir.Op, t, arg ir.Type) Action
 	// Cost estimates the throughput cost of an operation on any types, as for
 	// Action and after legalizing, in units of one integer addition.
@@ -42,3 +46,13 @@ type Target interface {
 	// VectorBits returns the vector width that loops should use, or 0 if there are no vectors.
 	VectorBits() int
 }
+
+// The legalizer turns masks into integers and back with these intrinsics, which
+// every target with vectors selects.
+const (
+	// MaskToBits gives an i64 with one bit for each lane of a mask, and zeros above.
+	MaskToBits = "mask.to.bits"
+	// BitsToMask makes a mask of the low bits of an i64. Only a target with
+	// legal vectors of i1 meets it.
+	BitsToMask = "bits.to.mask"
+)
