@@ -18,7 +18,8 @@ type Class uint8
 
 // Machine describes the registers that may be allocated.
 type Machine struct {
-	// Classes lists each class's registers, cheapest first. Classes are disjoint.
+	// Classes lists each class's registers, cheapest first. Classes are
+	// disjoint, and there are at most four.
 	Classes [][]Reg
 	// CalleeSaved registers survive calls, and cost a save on first use.
 	CalleeSaved RegSet
@@ -36,7 +37,7 @@ type VirtInfo struct {
 	// Size is the size and alignment of its stack slot in bytes.
 	Size uint8
 	// Remat marks a value that the target can recreate anywhere without other
-	// registers. Its defining instruction only starts its scope: it emits no
+	// registers. It needs no defining instruction; if it has one, that emits no
 	// code and takes no register. The value never gets a slot.
 	Remat bool
 }
@@ -119,7 +120,8 @@ type Loop struct {
 // Func is the allocator's input. Blocks are in reverse postorder and all are
 // reachable. No edge leads from a block with several successors to one with
 // several predecessors, and only the latter have phis. Cycles that are not
-// natural loops may occur.
+// natural loops may occur. The entry has no predecessors, and Instrs holds the
+// blocks' instructions in the order of Blocks.
 type Func struct {
 	Blocks   []Block
 	Loops    []Loop
@@ -158,7 +160,7 @@ type Edit struct {
 type Result struct {
 	// Edits are in program order.
 	Edits []Edit
-	// Slots gives the offset of each virtual register that has a slot.
+	// Slots gives the offset of each virtual register that has a slot, else -1.
 	Slots []int32
 	// SpillSize and SpillAlign describe the spill area.
 	SpillSize, SpillAlign int32

@@ -1,0 +1,148 @@
+package regalloc
+
+const (
+	// maxPhiChain bounds the walk from a value through the phis it flows into.
+	maxPhiChain = 6
+	// freshSaveCrossing is how often a value must cross a call, for each run of
+	// the function, to be worth saving one more register.
+	freshSaveCrossing = 0.3
+	// coldRatio is the relative frequency below which a path counts as cold.
+	coldRatio = 1.0 / 8
+	// farDistance stands for any use so many instructions away that the order of
+	// the blocks says little about it.
+	farDistance = 100
+)
+
+// destination returns the register of the nearest phi that the value flows into
+// and that has one, or NoReg, and whether that phi is placed or only a guess.
+func (a *Allocator) destination(val *value) (r Reg, placed bool) {
+	for range maxPhiChain {
+		if val.flowsTo == NoVirt {
+			break
+		}
+		if val = &a.values[val.flowsTo]; val.placed || val.firstReg != NoReg {
+			return val.firstReg, val.placed
+		}
+	}
+	return NoReg, false
+}
+
+// define records the register in which a value starts. Phis that it flows into
+// and that have no better guide will steer their other inputs to the same one.
+func (a *Allocator) define(val *value, r Reg) {
+	val.firstReg = r
+	if to, placed := a.destination(val); to != NoReg || placed {
+		return
+	}
+	for range maxPhiChain {
+		if val.flowsTo == NoVirt {
+			break
+		}
+		val = &a.values[val.flowsTo]
+		val.firstReg = r
+	}
+}
+
+// unsaved returns the callee-saved registers that the function has not paid for.
+func (a *Allocator) unsaved() RegSet { return a.machine.CalleeSaved &^ a.result.Used }
+
+// shelters returns the callee-saved registers that are worth their price to a value.
+func (a *Allocator) shelters(val *value) RegSet {
+	crossing := val.crossing
+	if val.flowsTo != NoVirt {
+		crossing += a.values[val.flowsTo].crossing
+	}
+	switch {
+	case crossing <= a.frequency*coldRatio:
+		return 0
+	case crossing < freshSaveCrossing:
+		return a.machine.CalleeSaved & a.result.Used
+	}
+	return a.machine.CalleeSaved
+}
+
+// choose returns the best of some free registers for a value.
+func (a *Allocator) choose(val *value, free RegSet) Reg {
+	if free.has(val.home) {
+		return val.home
+	}
+	sheltered := free & a.shelters(val)
+	if r, placed := a.destination(val); free.has(r) && (sheltered == 0 || sheltered.has(r) || placed && val.crossing < a.frequency) {
+		return r
+	}
+	if sheltered != 0 {
+		return a.cheapest(val.class, sheltered.preferring(^a.homes).preferring(a.result.Used))
+	}
+	if free.has(val.hint) {
+		return val.hint
+	}
+	if a.frequency <= 1 {
+		free = free.preferring(^a.unsaved())
+	}
+	free = free.preferring(^val.avoid).preferring(^a.homes)
+	return a.cheapest(val.class, free.preferring(^a.unsaved()).preferring(^a.machine.CalleeSaved))
+}
+
+func (a *Allocator) cheapest(class Class, regs RegSet) Reg {
+	for _, r := range a.machine.Classes[class] {
+		if regs.has(r) {
+			return r
+		}
+	}
+	return NoReg
+}
+
+// worth rates keeping a value in a register: the memory accesses that this
+// saves, divided by how long the register is tied up before it pays off.
+func (a *Allocator) worth(val *value) float32 {
+	saving := float32(1)
+	if val.remat {
+		saving = 0.6
+	} else if val.reg != NoReg && !a.stored.has(val.reg) {
+		saving = 1.5
+	}
+	block := &a.f.Blocks[a.block]
+	distance := val.nextUse - a.instr
+	if val.nextUse == beyondBlock {
+		chance, further := a.outlook(val, a.blocks[a.block].rank+1)
+		saving, distance = saving*chance, block.End-a.instr+further
+	} else if val.nextUse == block.End-1 && len(block.Succs) == 1 && a.flowsIntoMemory(val) {
+		saving *= coldRatio
+	}
+	if a.instr < a.nextCall && a.nextCall < val.nextUse && !a.machine.CalleeSaved.has(val.reg) {
+		saving *= coldRatio
+	}
+	return saving / float32(distance+2)
+}
+
+func (a *Allocator) flowsIntoMemory(val *value) bool {
+	r, placed := a.destination(val)
+	return placed && r == NoReg
+}
+
+// outlook estimates the chance that a value is needed in a register again, in
+// the blocks of the current loop from the given rank on or by its back edge,
+// and how many instructions away that is.
+func (a *Allocator) outlook(val *value, rank int32) (chance float32, distance int32) {
+	chance, distance = coldRatio*coldRatio, farDistance
+	if val.global >= 0 {
+		end := int32(len(a.order))
+		if a.loop >= 0 {
+			end = a.loops[a.loop].ranks.end
+		}
+		if first, last := a.firstUseFrom(val, rank), a.firstUseFrom(val, end); first < last {
+			use := &a.foreignUses[first]
+			if weight := float32(a.foreignUses[last].before - use.before); weight < a.frequency {
+				chance = max(chance, weight/a.frequency)
+			} else {
+				chance = 1
+			}
+			ahead := a.position(a.order[use.rank], a.exposures[use.exposure].first) - a.blocks[a.order[rank]].position
+			distance = min(distance, ahead)
+		}
+	}
+	if val.home != NoReg {
+		chance = 1
+	}
+	return chance, distance
+}

@@ -1,0 +1,196 @@
+package regalloc
+
+// maxPlannedHeight bounds the nesting inside a loop that gets a plan of its
+// own, so that each block is surveyed a constant number of times.
+const maxPlannedHeight = 8
+
+// loopSurvey describes the demand for registers inside a loop. Frequencies in
+// it are capped at the header's: one eviction an iteration relieves them all.
+type loopSurvey struct {
+	frequency float32
+	calls     float32
+	contested RegSet
+	// shortage[class][k] is how often the loop's own values leave no room for
+	// more than k of the header's values; callShortage is the same for the
+	// callee-saved registers at calls.
+	shortage, callShortage [maxClasses][65]float32
+}
+
+// planLoop chooses the values that stay in registers around the loop whose
+// header is the current block. Loads and stores move to the entry edges.
+func (a *Allocator) planLoop() {
+	ranks := a.loops[a.f.Blocks[a.block].Loop].ranks
+	var survey loopSurvey
+	a.surveyLoop(&survey, ranks)
+	a.weighLoopUses(ranks)
+	a.sortCandidates()
+	a.admitCandidates(&survey)
+
+	var wanted RegSet
+	for _, c := range a.candidates {
+		wanted |= only(c.reg)
+		if val := &a.values[c.virt]; val.remat {
+			val.hoistedUntil = max(val.hoistedUntil, ranks.end)
+		}
+	}
+	calleeSaved := a.machine.CalleeSaved
+	a.seatCandidates(func(c *candidate, _ *value, free RegSet) Reg {
+		if c.sheltered && (free & calleeSaved).has(c.reg) {
+			return c.reg
+		}
+		return NoReg
+	})
+	a.seatCandidates(func(c *candidate, val *value, free RegSet) Reg {
+		if free &= calleeSaved; c.sheltered && free != 0 {
+			return a.choose(val, free.preferring(^wanted))
+		}
+		return NoReg
+	})
+	unsuitable := func(val *value) RegSet {
+		if val.block == a.block {
+			return survey.contested & val.avoid &^ only(val.hint)
+		}
+		return survey.contested
+	}
+	a.seatCandidates(func(c *candidate, val *value, free RegSet) Reg {
+		if (free &^ unsuitable(val)).has(c.reg) {
+			return c.reg
+		}
+		return NoReg
+	})
+	a.seatCandidates(func(c *candidate, val *value, free RegSet) Reg {
+		if free = free.preferring(^unsuitable(val)); free.has(c.reg) {
+			return c.reg
+		}
+		return a.choose(val, free)
+	})
+
+	// An invariant that the loop will often evict is stored once, on the way in.
+	if survey.calls > a.arriving {
+		for r := range (a.occupied &^ calleeSaved).all {
+			if a.values[a.holder[r]].block != a.block {
+				a.stored |= only(r)
+			}
+		}
+	}
+}
+
+func (a *Allocator) surveyLoop(survey *loopSurvey, ranks span) {
+	survey.frequency = a.frequency
+	atHeader, _ := a.liveCounts(a.block)
+	crossing := atHeader
+	for _, phi := range a.f.Blocks[a.block].Phis {
+		if val := &a.values[phi.Def]; !val.unused() {
+			atHeader[val.class]++
+			if _, most := a.phiCrossing(phi, ranks); most > 0 {
+				crossing[val.class]++
+			}
+		}
+	}
+	for _, b := range part(a.order, ranks) {
+		info, frequency := &a.blocks[b], a.f.Blocks[b].Frequency
+		if frequency > a.frequency*coldRatio {
+			survey.contested |= info.contested
+		}
+		if info.hasCall {
+			survey.calls += frequency
+		}
+		for class, regs := range a.classRegs[:len(a.machine.Classes)] {
+			room := int32(regs.count()) - max(0, info.pressure[class]-atHeader[class])
+			survey.shortage[class][max(0, room)] += frequency
+			if info.hasCall {
+				room = int32((regs & a.machine.CalleeSaved).count()) - max(0, info.callPressure[class]-crossing[class])
+				survey.callShortage[class][max(0, room)] += frequency
+			}
+		}
+	}
+	survey.calls = min(survey.calls, a.frequency)
+	for class, regs := range a.machine.Classes {
+		var short, shortAtCalls float32
+		for k := range len(regs) {
+			short += survey.shortage[class][k]
+			shortAtCalls += survey.callShortage[class][k]
+			survey.shortage[class][k] = min(short, a.frequency)
+			survey.callShortage[class][k] = min(shortAtCalls, a.frequency)
+		}
+	}
+}
+
+// phiCrossing returns how often calls are crossed by a header phi or by the
+// values that replace it: the lesser and the greater of the two.
+func (a *Allocator) phiCrossing(phi Phi, ranks span) (least, most float32) {
+	own, next := a.values[phi.Def].crossing, float32(0)
+	for index, pred := range a.f.Blocks[a.block].Preds {
+		if input := phi.Inputs[index]; input != NoVirt && a.blocks[pred].rank >= ranks.first {
+			next = max(next, a.values[input].crossing)
+		}
+	}
+	return min(own, next), max(own, next)
+}
+
+// weighLoopUses sets each candidate's weight to the loads and stores that the
+// loop would run if it lived in memory. It adds the values that are not in a
+// register yet, constants among them.
+func (a *Allocator) weighLoopUses(ranks span) {
+	header := &a.f.Blocks[a.block]
+	for _, b := range part(a.order, ranks) {
+		frequency := a.f.Blocks[b].Frequency
+		for _, e := range part(a.exposures, a.blocks[b].exposures) {
+			val := &a.values[e.virt]
+			if val.block < 0 || a.blocks[val.block].rank < ranks.first || val.phi && val.block == a.block {
+				a.candidateFor(e.virt).weight += e.weight * frequency
+			}
+		}
+	}
+	for _, phi := range header.Phis {
+		val := &a.values[phi.Def]
+		if val.unused() {
+			continue
+		}
+		c := a.candidateFor(phi.Def)
+		c.weight += min(val.localWeight, plainUseWeight) * a.frequency
+		for index, pred := range header.Preds {
+			if a.blocks[pred].rank >= ranks.first && phi.Inputs[index] != phi.Def {
+				c.weight += a.f.Blocks[pred].Frequency
+			}
+		}
+		c.leastCrossing, c.mostCrossing = a.phiCrossing(phi, ranks)
+	}
+}
+
+// admitCandidates keeps, heaviest first, the candidates that save more in a
+// register than the evictions that they cause would cost.
+func (a *Allocator) admitCandidates(survey *loopSurvey) {
+	var taken, sheltered [maxClasses]int
+	admitted := a.candidates[:0]
+	for _, c := range a.candidates {
+		val := &a.values[c.virt]
+		class := val.class
+		if taken[class] == len(a.machine.Classes[class]) {
+			continue
+		}
+		// Being in a register on entry is worth a load, and not being there costs one.
+		gain, shortage := c.weight+2*c.held-a.arriving, survey.shortage[class][taken[class]]
+		if gain <= shortage || shortage > a.arriving && c.weight <= shortage {
+			continue
+		}
+
+		reloads, shelterGain := survey.calls, min(gain, survey.calls)
+		if val.block == a.block {
+			reloads, shelterGain = min(c.leastCrossing, survey.calls), 2*min(c.mostCrossing, survey.calls)
+		}
+		shelters := a.classRegs[class] & a.machine.CalleeSaved
+		price := 2 * survey.callShortage[class][sheltered[class]]
+		if sheltered[class] >= (shelters & a.result.Used).count() {
+			price += freshSaveCrossing
+		}
+		if c.sheltered = sheltered[class] < shelters.count() && shelterGain > price; c.sheltered {
+			sheltered[class]++
+		} else if reloads > 0 && min(gain, survey.frequency) <= reloads {
+			continue
+		}
+		taken[class]++
+		admitted = append(admitted, c)
+	}
+	a.candidates = admitted
+}
