@@ -1,5 +1,5 @@
-// Package ir owns whet's intermediate representation: typed SSA with vectors,
-// its builder, and its verifier. docs/ir.md describes the language.
+// Package ir owns the intermediate representation, typed SSA with vectors,
+// and its builder. docs/ir.md describes the language.
 //
 // Functions share nothing that changes, so different functions of a module may
 // be rewritten on different goroutines.

@@ -1,0 +1,3 @@
+package opt
+
+var passes = []Pass{}

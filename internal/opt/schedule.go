@@ -1,0 +1,94 @@
+package opt
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/parallel"
+)
+
+// runFuncs takes every function through some function passes, in parallel.
+func (r *runner) runFuncs(steps []plannedStep) error {
+	if needsCalleesFirst(steps) {
+		return r.runCalleesFirst(steps)
+	}
+	funcs := r.module.Funcs()
+	return parallel.Each(len(r.workers), len(funcs), func(worker, i int) error {
+		return r.workers[worker].runFunc(steps, funcs[i])
+	})
+}
+
+func needsCalleesFirst(steps []plannedStep) bool {
+	return slices.ContainsFunc(steps, func(s plannedStep) bool { return s.CalleesFirst || needsCalleesFirst(s.then) })
+}
+
+// runCalleesFirst starts a group of symbols that refer to each other once all
+// else that they refer to is finished. Whatever a pass can reach from a
+// function is then either finished or waiting on the same goroutine, so what
+// it sees does not depend on scheduling.
+func (r *runner) runCalleesFirst(steps []plannedStep) error {
+	graph := newReferenceGraph(r.module)
+	groups := graph.groups()
+	queue := newGroupQueue(groups)
+	errs := make([]error, len(groups))
+	work := func(worker, _ int) error {
+		w := &r.workers[worker]
+		w.context.Finished = graph.isFinished
+		for g := range queue.ready {
+			for _, n := range g.members {
+				if f := n.symbol.Func; f != nil && errs[g.index] == nil && !g.abandoned {
+					errs[g.index] = w.runFunc(steps, f)
+					n.finished = true
+				}
+			}
+			queue.finish(g, errs[g.index] != nil)
+		}
+		return nil
+	}
+	if err := parallel.Each(len(r.workers), len(r.workers), work); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
+		return errs[i]
+	}
+	return nil
+}
+
+type groupQueue struct {
+	ready chan *group
+	mutex sync.Mutex
+	left  int
+}
+
+func newGroupQueue(groups []*group) *groupQueue {
+	q := &groupQueue{ready: make(chan *group, len(groups)), left: len(groups)}
+	for _, g := range groups {
+		if g.waitingFor == 0 {
+			q.ready <- g
+		}
+	}
+	if q.left == 0 {
+		close(q.ready)
+	}
+	return q
+}
+
+func (q *groupQueue) finish(g *group, failed bool) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	for _, user := range g.users {
+		user.abandoned = user.abandoned || failed || g.abandoned
+		if user.waitingFor--; user.waitingFor == 0 {
+			q.ready <- user
+		}
+	}
+	if q.left--; q.left == 0 {
+		close(q.ready)
+	}
+}
+
+func (g *referenceGraph) isFinished(f *ir.Func) bool {
+	n := g.bySymbol[f.Symbol]
+	return n != nil && n.finished
+}
