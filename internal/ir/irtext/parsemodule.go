@@ -134,7 +134,7 @@ func (p *parser) symbolDetails(s *ir.Symbol) {
 func (p *parser) data(s *ir.Symbol) {
 	offset := p.offset
 	p.expect("size")
-	data := &ir.Data{Size: p.count(maxSize), Constant: p.accept("constant")}
+	data := &ir.Data{Size: p.count(maxSize), Constant: p.accept("constant"), Unescaped: p.accept("unescaped")}
 	s.Data = data
 	p.symbolDetails(s)
 	if data.Defined = p.accept("="); !data.Defined {

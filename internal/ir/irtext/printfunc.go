@@ -27,7 +27,7 @@ func (p *printer) function(f *ir.Func) {
 		return p.definition(f.Params[i])
 	})
 	p.results(f.Sig.Results)
-	p.bits(uint16(f.Attrs), attrWords)
+	p.bits(uint32(f.Attrs), attrWords)
 	p.symbol(f.Symbol)
 	p.wordIf(f.Personality != nil, "personality "+symbolName(f.Personality))
 	p.subprogram(f.Subprogram)
@@ -38,7 +38,7 @@ func (p *printer) function(f *ir.Func) {
 	p.printf(" {\n")
 	for _, b := range blocks {
 		p.printf("%s:", p.blockNames[b.ID])
-		p.bits(uint16(b.Hints), hintWords)
+		p.bits(uint32(b.Hints), hintWords)
 		p.printf("\n")
 		for v := range b.Values() {
 			p.instruction(v)
@@ -112,7 +112,7 @@ func (p *printer) params(params []ir.Param, variadic bool, text func(int) string
 	separator := ""
 	for i, param := range params {
 		p.printf("%s%s", separator, text(i))
-		p.bits(uint16(param.Attrs), paramWords)
+		p.bits(uint32(param.Attrs), paramWords)
 		p.number("size", param.Size)
 		p.number("align", param.Align)
 		separator = ", "
@@ -139,7 +139,7 @@ func (p *printer) instruction(v *ir.Value) {
 		p.printf("%s = ", p.definition(v))
 	}
 	p.printf("%s", v.Op)
-	p.bits(uint16(v.Flags), flagWords)
+	p.bits(uint32(v.Flags), flagWords)
 	p.wordIf(true, orderWords[v.Order])
 	p.operands(v)
 	p.wordIf(v.Align() > 1, fmt.Sprint("align ", v.Align()))
@@ -233,7 +233,7 @@ func (p *printer) call(v *ir.Value) {
 	if len(call.Sig.Results) != 1 || call.Sig.Results[0] != (ir.Param{Type: v.Type}) {
 		p.results(call.Sig.Results)
 	}
-	p.bits(uint16(call.Attrs), attrWords)
+	p.bits(uint32(call.Attrs), attrWords)
 	p.wordIf(len(call.Elements) > 0, fmt.Sprint("elements ", call.Elements))
 	for _, clause := range call.Clauses {
 		p.printf(" %s", clauseWords[clause.Kind])

@@ -62,7 +62,7 @@ func (p *printer) wordIf(condition bool, word string) {
 	}
 }
 
-func (p *printer) bits(set uint16, words []string) {
+func (p *printer) bits(set uint32, words []string) {
 	for i, word := range words {
 		p.wordIf(set>>i&1 != 0, word)
 	}
@@ -109,6 +109,7 @@ func (p *printer) symbol(s *ir.Symbol) {
 func (p *printer) data(s *ir.Symbol) {
 	p.printf("data %s size %d", symbolName(s), s.Data.Size)
 	p.wordIf(s.Data.Constant, "constant")
+	p.wordIf(s.Data.Unescaped, "unescaped")
 	p.symbol(s)
 	if s.Data.Defined {
 		p.printf(" = %q", strings.TrimRight(string(s.Data.Bytes), "\x00"))

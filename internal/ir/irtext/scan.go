@@ -184,7 +184,7 @@ func (s *scanner) choice(words []string) int {
 }
 
 // bits reads any of the words and returns the set of their indices.
-func (s *scanner) bits(words []string) (set uint16) {
+func (s *scanner) bits(words []string) (set uint32) {
 	for {
 		i := slices.Index(words, s.token)
 		if i < 0 {
