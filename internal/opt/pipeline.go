@@ -24,4 +24,6 @@ func cleanedUp(name string, then ...[]step) []step { return []step{{name, slices
 
 var unoptimized = slices.Concat[[]step]()
 
-var optimized = slices.Concat[[]step]()
+var optimized = slices.Concat(
+	run("sroa"),
+)

@@ -8,6 +8,7 @@ package memory
 import (
 	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/opt/ssa"
 )
 
 type variable struct {
@@ -89,7 +90,11 @@ func (p *promoter) promote(f *ir.Func) bool {
 	for _, v := range p.variables {
 		v.slot.Remove()
 	}
-	removeTrivialPhis(p.phis)
+	for _, phi := range p.phis {
+		if only := ssa.TrivialPhiValue(phi); only != nil {
+			phi.ReplaceWith(only)
+		}
+	}
 	return true
 }
 
@@ -220,24 +225,4 @@ func (p *promoter) rename(f *ir.Func) {
 func (p *promoter) assign(x *variable, value *ir.Value, depth int) {
 	p.undo = append(p.undo, assignment{x, x.current, depth})
 	x.current = value
-}
-
-// removeTrivialPhis replaces those of the phis that choose between one value and themselves.
-func removeTrivialPhis(phis []*ir.Value) {
-	for _, phi := range phis {
-		var only *ir.Value
-		for _, arg := range phi.Args() {
-			if arg == phi || arg == only {
-				continue
-			}
-			if only != nil {
-				only = nil
-				break
-			}
-			only = arg
-		}
-		if only != nil {
-			phi.ReplaceWith(only)
-		}
-	}
 }
