@@ -31,6 +31,7 @@ const (
 	classK
 	classST
 	classST0
+	classNotST0
 	classM8
 	classM16
 	classM32
@@ -126,8 +127,8 @@ func (q *query) describe(inst *Inst) {
 		case Mask:
 			c = classK
 		case X87:
-			if c = classST; o.Reg == ST0 {
-				c |= classST0
+			if c = classST | classNotST0; o.Reg == ST0 {
+				c = classST | classST0
 			}
 		}
 		q.classes[i] = c

@@ -80,6 +80,8 @@ func (f *form) registerClass(kind string) (class string, width int) {
 		return fmt.Sprint("classNotA", 8*f.size), f.size
 	case "k", "st":
 		return "class" + strings.ToUpper(kind), 0
+	case "sn":
+		return "classNotST0", 0
 	case "lv", "lx":
 		return "classLow" + vectorClass(f.vectorWidth(kind[1:])), 0
 	case "uv", "ux":
