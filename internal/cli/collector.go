@@ -1,0 +1,26 @@
+package cli
+
+import (
+	"math"
+	"os"
+	"runtime"
+	"runtime/debug"
+)
+
+// firstCollection is the memory in use at which garbage is first collected.
+const firstCollection = 160 << 20
+
+// tuneCollector puts the first collection off, so that most compilations end
+// without one. Those that get that far go on at the usual pace, since a fixed
+// limit would make a large module collect without end. GOGC overrides this.
+func tuneCollector() {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	percent := debug.SetGCPercent(-1)
+	debug.SetMemoryLimit(firstCollection)
+	runtime.AddCleanup(new(*byte), func(percent int) {
+		debug.SetGCPercent(percent)
+		debug.SetMemoryLimit(math.MaxInt64)
+	}, percent)
+}

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/whet-compiler/whet/internal/driver"
+	"github.com/whet-compiler/whet/internal/opt/pass"
+)
+
+// remarkJSON is the shape of a remark that scripts rely on.
+type remarkJSON struct {
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+	Column   int    `json:"column"`
+	Function string `json:"function"`
+	Pass     string `json:"pass"`
+	Applied  bool   `json:"applied"`
+	Message  string `json:"message"`
+}
+
+func allRemarks(results []driver.Result) (all []pass.Remark) {
+	for _, result := range results {
+		all = append(all, result.Remarks...)
+	}
+	return all
+}
+
+func remarksJSON(results []driver.Result) []remarkJSON {
+	list := []remarkJSON{}
+	for _, remark := range allRemarks(results) {
+		at := remark.Position
+		list = append(list, remarkJSON{at.File, at.Line, at.Column, remark.Function, remark.Pass, remark.Applied, remark.Message})
+	}
+	return list
+}
+
+// reportRemarks prints remarks, if they were asked for: as diagnostics, or as JSON on jsonStream.
+func (j job) reportRemarks(results []driver.Result, jsonStream io.Writer) error {
+	if j.flags.json {
+		return writeJSON(jsonStream, map[string]any{"remarks": remarksJSON(results)})
+	}
+	for _, remark := range allRemarks(results) {
+		printf(j.streams.Err, "%v: remark: in %s: %s [%s]\n", remark.Position, driver.SourceName(remark.Function), remark.Message, remark.Pass)
+	}
+	return nil
+}
+
+func writeJSON(to io.Writer, value any) error {
+	encoder := json.NewEncoder(to)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package driver
+
+import "syscall"
+
+func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{} }

@@ -1,0 +1,256 @@
+package driver
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/whet-compiler/whet/internal/codegen"
+	"github.com/whet-compiler/whet/internal/diag"
+	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/ir/irtext"
+	"github.com/whet-compiler/whet/internal/llvm"
+	"github.com/whet-compiler/whet/internal/opt"
+	"github.com/whet-compiler/whet/internal/opt/pass"
+	"github.com/whet-compiler/whet/internal/parallel"
+	"github.com/whet-compiler/whet/internal/report"
+)
+
+// Stage is how far an input is taken.
+type Stage uint8
+
+// The stages, in order.
+const (
+	// ToPreprocessed gives the preprocessor's output.
+	ToPreprocessed Stage = iota
+	// ToChecked only has the front end look for errors.
+	ToChecked
+	// ToIR gives the optimized IR as text.
+	ToIR
+	// ToAssembly gives AT&T text.
+	ToAssembly
+	// ToObject gives an ELF object.
+	ToObject
+)
+
+// Task is an input to compile.
+type Task struct {
+	Input
+	// DependencyFlags, if set, are gcc's flags (-MD, -MT...) that ask for a rule for make.
+	DependencyFlags []string
+
+	withHistory bool
+}
+
+// Tasks returns a task for each input that is not simply linked.
+func Tasks(inputs []Input) []Task {
+	var tasks []Task
+	for _, input := range inputs {
+		if !input.IsLinked() {
+			tasks = append(tasks, Task{Input: input})
+		}
+	}
+	return tasks
+}
+
+// Result is what became of a task.
+type Result struct {
+	Input   Input
+	Output  []byte
+	Remarks []pass.Remark
+	// Dependencies is the rule for make, if the task asked for one.
+	Dependencies string
+	// Histories are what Inspect has recorded.
+	Histories []*report.History
+}
+
+// unit is one input on its way through the compiler.
+type unit struct {
+	input           Input
+	dependencyFlags []string
+	// positions asks the front end for line tables.
+	positions   bool
+	withHistory bool
+	// messages takes what the tools say.
+	messages io.Writer
+	// Bisection varies these; passes, limit and observe are as in opt.Options.
+	optimizeIR, optimizeCode bool
+	passes                   []string
+	limit                    int
+	observe                  func(pass string, f *ir.Func, changed bool)
+
+	dependencies string
+	remarks      []pass.Remark
+	histories    []*report.History
+}
+
+func (s *Session) newUnit(task Task) *unit {
+	return &unit{
+		input:           task.Input,
+		dependencyFlags: task.DependencyFlags,
+		positions:       s.options.Debug || s.options.Remarks,
+		withHistory:     task.withHistory,
+		optimizeIR:      s.options.Optimize,
+		optimizeCode:    s.options.Optimize,
+		passes:          s.options.Passes,
+		messages:        s.streams.Err,
+	}
+}
+
+// Compile takes tasks to a stage, side by side. Results, messages and errors
+// come in the order of the tasks.
+func (s *Session) Compile(tasks []Task, stage Stage) ([]Result, error) {
+	results := make([]Result, len(tasks))
+	failures := make([]error, len(tasks))
+	messages := make([]bytes.Buffer, len(tasks))
+	// Jobs keep their errors to themselves, so that every input is diagnosed.
+	_ = parallel.Each(parallel.Workers(len(tasks)), len(tasks), func(_, i int) error {
+		u := s.newUnit(tasks[i])
+		if i > 0 {
+			u.messages = &messages[i]
+		}
+		output, err := s.compileUnit(u, stage)
+		if err != nil {
+			failures[i] = s.locate(err, u, stage)
+		}
+		results[i] = Result{u.input, output, u.remarks, u.dependencies, u.histories}
+		return nil
+	})
+	for i := range messages {
+		_, _ = messages[i].WriteTo(s.streams.Err) // there is nowhere else to say it
+	}
+	return results, errors.Join(failures...)
+}
+
+// locate finds the source line of a refusal. Line tables nearly double clang's
+// output, so they are only asked for now that they are needed.
+func (s *Session) locate(err error, u *unit, stage Stage) error {
+	if _, refused := errors.AsType[*diag.Error](err); refused && !u.positions && u.input.Language.Kind == Source {
+		retry := s.newUnit(Task{Input: u.input})
+		retry.positions, retry.messages = true, io.Discard
+		_, again := s.compileUnit(retry, stage)
+		if located, ok := errors.AsType[*diag.Error](again); ok && located.Line > 0 {
+			err = again
+		}
+	}
+	return quoteSource(err)
+}
+
+func (s *Session) compileUnit(u *unit, stage Stage) (output []byte, err error) {
+	defer parallel.Recover(&err, func() string { return "while compiling " + u.input.Name() })
+	language := u.input.Language
+	switch {
+	case stage <= ToChecked && (language.Kind == Source || language.Kind == Header || language.Name == "S"):
+		text, err := s.preprocess(u, choose(stage == ToChecked && language.Kind != Assembly, "-fsyntax-only", "-E"))
+		return []byte(text), err
+	case stage == ToPreprocessed:
+		return nil, nil
+	case language.Kind == Header:
+		return nil, problem("%s is a header, and precompiled headers are not supported", u.input.Name())
+	case language.Kind == Assembly:
+		return s.assemble(u, stage)
+	}
+	text, err := s.irText(u)
+	if err != nil {
+		return nil, err
+	}
+	return s.compileText(u, text, stage)
+}
+
+// irText returns a unit as LLVM's IR or whet's.
+func (s *Session) irText(u *unit) (string, error) {
+	if kind := u.input.Language.Kind; kind == Source || kind == Bitcode {
+		return s.translate(u)
+	}
+	return s.read(u.input)
+}
+
+func (s *Session) compileText(u *unit, text string, stage Stage) ([]byte, error) {
+	module, err := s.parse(u.input, text)
+	if err != nil {
+		return nil, err
+	}
+	if u.withHistory {
+		s.recordHistory(u, module)
+	}
+	if err := s.optimize(u, module); err != nil {
+		return nil, err
+	}
+	if stage <= ToIR {
+		return s.printIR(module), nil
+	}
+	return codegen.Compile(module, codegen.Options{
+		CPU:      s.cpu,
+		Optimize: u.optimizeCode,
+		Assembly: stage == ToAssembly,
+		Shared:   s.options.Shared,
+		Debug:    s.options.Debug,
+		Verify:   s.options.Verify,
+	})
+}
+
+func (s *Session) parse(input Input, text string) (*ir.Module, error) {
+	name := input.Name()
+	switch input.Language.Kind {
+	case WhetText:
+		return irtext.Parse(name, text)
+	case Source, Bitcode:
+		// Lines of the text are not lines of the user's file.
+		name += " (as LLVM IR)"
+	}
+	return llvm.Read(name, text, llvm.Options{
+		Contract:    s.options.Contract,
+		Reassociate: s.options.Reassociate,
+		KeepNames:   s.options.KeepNames,
+	})
+}
+
+func (s *Session) optimize(u *unit, module *ir.Module) (err error) {
+	u.remarks, err = opt.Run(module, opt.Options{
+		Target:   s.cpu,
+		Optimize: u.optimizeIR,
+		Passes:   u.passes,
+		Verify:   s.options.Verify,
+		Remarks:  s.options.Remarks,
+		Limit:    u.limit,
+		Observe:  u.observe,
+	})
+	return err
+}
+
+// assemble hands an assembly input to the system's assembler, preprocessed if its language says so.
+func (s *Session) assemble(u *unit, stage Stage) ([]byte, error) {
+	if stage == ToIR {
+		return nil, problem("%s is assembly, which has no IR", u.input.Name())
+	}
+	source := u.input
+	if source.Language.Name == "S" {
+		text, err := s.preprocess(u, "-E")
+		if err != nil {
+			return nil, err
+		}
+		if source.Path, err = s.scratchFile(source.Stem()+".s", []byte(text)); err != nil {
+			return nil, err
+		}
+	}
+	if stage < ToObject {
+		text, err := s.read(source)
+		return []byte(text), err
+	}
+	object, err := s.scratchPath("assembled.o")
+	if err != nil {
+		return nil, err
+	}
+	includes := slices.DeleteFunc(slices.Clone(s.options.FrontEndFlags), func(flag string) bool { return !strings.HasPrefix(flag, "-I") })
+	flags := slices.Concat(includes, s.options.AssemblerFlags, []string{"-c", "-o", object, "-x", "assembler"})
+	if s.options.Debug {
+		flags = append(flags, "-g")
+	}
+	if err := s.invoke(invocation{find: findCC, args: flags, input: &source, output: u.messages, messages: u.messages}); err != nil {
+		return nil, err
+	}
+	text, err := readFile(object)
+	return []byte(text), err
+}

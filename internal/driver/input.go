@@ -1,0 +1,203 @@
+package driver
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// StandardStream is the path that means standard input or output.
+const StandardStream = "-"
+
+// Kind says which way an input takes through the driver.
+type Kind uint8
+
+// The kinds of input.
+const (
+	// LinkerFile is an object, an archive, a shared library or a linker script.
+	LinkerFile Kind = iota
+	// LinkerFlag is an argument whose place among the linker's files matters.
+	LinkerFlag
+	// Source is C or C++, which clang turns into LLVM IR.
+	Source
+	// Header can only be preprocessed.
+	Header
+	// Bitcode is LLVM IR that clang turns into text.
+	Bitcode
+	// LLVMText is LLVM IR as text.
+	LLVMText
+	// WhetText is whet's own IR.
+	WhetText
+	// Assembly goes to the system's assembler.
+	Assembly
+)
+
+// Language is a kind of file that whet reads.
+type Language struct {
+	// Name is what --lang calls it, and GCCName what -x does.
+	Name, GCCName string
+	Kind          Kind
+	Extensions    []string
+}
+
+// Languages returns every language.
+func Languages() []Language {
+	return []Language{
+		{"c", "c", Source, []string{".c"}},
+		{"c++", "c++", Source, []string{".cpp", ".cc", ".cxx", ".c++", ".cp", ".C", ".CPP"}},
+		{"i", "cpp-output", Source, []string{".i"}},
+		{"ii", "c++-cpp-output", Source, []string{".ii"}},
+		{"h", "c-header", Header, []string{".h"}},
+		{"hpp", "c++-header", Header, []string{".hpp", ".hh", ".hxx", ".H"}},
+		{"ll", "ir", LLVMText, []string{".ll"}},
+		{"bc", "", Bitcode, []string{".bc"}},
+		{"wir", "", WhetText, []string{".wir"}},
+		{"s", "assembler", Assembly, []string{".s"}},
+		{"S", "assembler-with-cpp", Assembly, []string{".S", ".sx"}},
+		{"o", "", LinkerFile, []string{".o", ".a", ".so"}},
+	}
+}
+
+// LanguageNamed finds a language by its name, gcc's name, or an extension without its dot.
+func LanguageNamed(name string) (Language, bool) {
+	for _, language := range Languages() {
+		if name != "" && (name == language.Name || name == language.GCCName) {
+			return language, true
+		}
+	}
+	return LanguageOf("." + name)
+}
+
+// LanguageOf finds a language by a path's extension.
+func LanguageOf(path string) (Language, bool) {
+	extension := filepath.Ext(path)
+	if strings.Trim(extension, ".0123456789") == "" && strings.Contains(filepath.Base(path), ".so.") {
+		extension = ".so"
+	}
+	for _, language := range Languages() {
+		if slices.Contains(language.Extensions, extension) {
+			return language, true
+		}
+	}
+	return Language{}, false
+}
+
+// UnknownKind returns the error for a path whose extension names no language.
+func UnknownKind(path, hint string) error {
+	if info, err := os.Stat(path); err != nil {
+		return problem("cannot read %s: %v", path, cause(err)).WithHint("a program's own arguments go after --")
+	} else if info.IsDir() {
+		return problem("%s is a directory", path).WithHint("name the files in it")
+	}
+	return problem("cannot tell what kind of file %s is", path).WithHint("%s", hint)
+}
+
+// Input is a file to compile or link, or a flag for the linker.
+type Input struct {
+	Path     string
+	Language Language
+}
+
+// LinkerFlags returns inputs that hand arguments to the linker's driver, cc.
+func LinkerFlags(flags ...string) []Input {
+	inputs := make([]Input, len(flags))
+	for i, flag := range flags {
+		inputs[i] = Input{Path: flag, Language: Language{Kind: LinkerFlag}}
+	}
+	return inputs
+}
+
+// IsLinked reports whether the input goes to the linker as it is.
+func (in Input) IsLinked() bool {
+	return in.Language.Kind == LinkerFile || in.Language.Kind == LinkerFlag
+}
+
+// Name is what messages call the input.
+func (in Input) Name() string {
+	if in.Path == StandardStream {
+		return "<stdin>"
+	}
+	return in.Path
+}
+
+// Stem is the input's name without its directory and extension, from which outputs are named.
+func (in Input) Stem() string {
+	if in.Path == StandardStream {
+		return "stdin"
+	}
+	name := filepath.Base(in.Path)
+	return strings.TrimSuffix(name, filepath.Ext(name))
+}
+
+// inputFiles lists the files that inputs name, with the libraries that -l finds in a -L directory.
+func inputFiles(inputs []Input) []string {
+	var files, directories, libraries []string
+	for _, input := range inputs {
+		if input.Language.Kind != LinkerFlag {
+			files = append(files, input.Path)
+		} else if directory, ok := strings.CutPrefix(input.Path, "-L"); ok {
+			directories = append(directories, directory)
+		} else if name, ok := strings.CutPrefix(input.Path, "-l:"); ok {
+			libraries = append(libraries, name)
+		} else if name, ok := strings.CutPrefix(input.Path, "-l"); ok {
+			libraries = append(libraries, "lib"+name+".so", "lib"+name+".a")
+		}
+	}
+	for _, library := range libraries {
+		for _, directory := range directories {
+			if path := filepath.Join(directory, library); isFile(path) {
+				files = append(files, path)
+				break
+			}
+		}
+	}
+	return files
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// asArgument keeps a tool from reading a path as a flag or a response file.
+func asArgument(path string) string {
+	if path != StandardStream && (strings.HasPrefix(path, "-") || strings.HasPrefix(path, "@")) {
+		return "./" + path
+	}
+	return path
+}
+
+// read returns the contents of an input.
+func (s *Session) read(input Input) (string, error) {
+	if input.Path == StandardStream {
+		return s.standardInput()
+	}
+	text, err := readFile(input.Path)
+	if err != nil {
+		return "", problem("cannot read %s: %v", input.Path, cause(err))
+	}
+	return text, nil
+}
+
+func readFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil {
+		return "", err
+	}
+	return readText(file, int(info.Size()))
+}
+
+// readText reads to the end, without a second copy if the size is as expected.
+func readText(from io.Reader, expectedSize int) (string, error) {
+	var text strings.Builder
+	text.Grow(expectedSize)
+	_, err := io.Copy(&text, from)
+	return text.String(), err
+}

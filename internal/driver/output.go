@@ -1,0 +1,116 @@
+package driver
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// maxLinkDepth is how many symbolic links Linux follows in one path.
+const maxLinkDepth = 40
+
+// CheckOutput refuses an output that would replace an input, under any of its names.
+func (s *Session) CheckOutput(path string) error {
+	info, err := os.Stat(path)
+	if path == StandardStream || err != nil {
+		return nil
+	}
+	if info.IsDir() {
+		return problem("cannot write %s: it is a directory", path)
+	}
+	for _, input := range s.inputs {
+		if info.Mode().IsRegular() && os.SameFile(info, input) {
+			return problem("the output %s is also an input", path).WithHint("choose another name with -o")
+		}
+	}
+	return nil
+}
+
+// CheckCompiledOutput is CheckOutput for a file that is not C. It also refuses
+// to replace a source or a header, which an input may include.
+func (s *Session) CheckCompiledOutput(path string) error {
+	if err := s.CheckOutput(path); err != nil {
+		return err
+	}
+	if language, _ := LanguageOf(path); (language.Kind == Source || language.Kind == Header) && isFile(path) {
+		return problem("the output %s would replace a source file", path).WithHint("choose another name with -o")
+	}
+	return nil
+}
+
+// Write makes a file appear whole or not at all.
+func (s *Session) Write(path string, contents []byte) error {
+	return s.write(path, contents, 0o666)
+}
+
+// install is Write for the file that link has made.
+func (s *Session) install(path, linked string) error {
+	contents, err := os.ReadFile(linked)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // the linker only answered a question, such as -Wl,--version
+	} else if err != nil {
+		return err
+	}
+	return s.write(path, contents, 0o777)
+}
+
+func (s *Session) write(path string, contents []byte, mode fs.FileMode) error {
+	if err := s.CheckOutput(path); err != nil {
+		return err
+	}
+	var err error
+	switch info, statError := os.Stat(path); {
+	case path == StandardStream || statError == nil && isOpenAs(info, s.streams.Out):
+		_, err = s.streams.Out.Write(contents)
+		return err
+	case statError == nil && !info.Mode().IsRegular():
+		// A device or a pipe must be written to, not replaced.
+		err = os.WriteFile(path, contents, mode)
+	default:
+		err = s.replace(path, contents, mode)
+	}
+	if err != nil {
+		return problem("cannot write %s: %v", path, cause(err))
+	}
+	return nil
+}
+
+func isOpenAs(info os.FileInfo, file *os.File) bool {
+	open, err := file.Stat()
+	return err == nil && os.SameFile(info, open)
+}
+
+// replace writes beside the file that path leads to, and renames.
+func (s *Session) replace(path string, contents []byte, mode fs.FileMode) error {
+	path, err := followLinks(path)
+	if err != nil {
+		return err
+	}
+	directory, _ := filepath.Split(path)
+	temporary := directory + ".whet-" + rand.Text()
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.temporaries = append(s.temporaries, temporary)
+	if err := os.WriteFile(temporary, contents, mode); err != nil {
+		return err
+	}
+	return os.Rename(temporary, path)
+}
+
+// followLinks returns the file that a write to path would reach, which need not exist.
+func followLinks(path string) (string, error) {
+	for range maxLinkDepth {
+		target, err := os.Readlink(path)
+		if err != nil {
+			return path, nil
+		}
+		if !filepath.IsAbs(target) {
+			directory, _ := filepath.Split(path)
+			target = directory + target // not Join: ".." must not cancel a linked directory
+		}
+		path = target
+	}
+	return "", errors.New("too many levels of symbolic links")
+}

@@ -1,0 +1,172 @@
+// Package driver owns the way from files to a running program: clang, the
+// pipeline, the linker, output files and the child process.
+package driver
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+
+	"github.com/whet-compiler/whet/internal/codegen/x86"
+)
+
+// The processors that commands default to.
+const (
+	// HostCPU is the one that whet is running on.
+	HostCPU = "native"
+	// PortableCPU is the oldest one that whet targets.
+	PortableCPU = "x86-64-v3"
+)
+
+// Options say how every input of a session is compiled.
+type Options struct {
+	// CPU is one of LLVM's processor names, or HostCPU.
+	CPU      string
+	Optimize bool
+	// Passes, if any, run in place of the pipeline.
+	Passes []string
+	// Debug writes line tables.
+	Debug bool
+	// Shared makes code that may go into a shared library.
+	Shared bool
+	// Contract allows fused multiply-adds, and Reassociate reordered sums and products.
+	Contract, Reassociate bool
+	OpenMP                bool
+	// Verify checks the IR after every pass.
+	Verify bool
+	// Remarks collects what the passes did, with source positions.
+	Remarks bool
+	// KeepNames keeps the source's names on values and blocks.
+	KeepNames bool
+	// Function, if set, names the only function whose IR is shown.
+	Function string
+	// Verbose prints each tool's command line.
+	Verbose bool
+	// FrontEndFlags go to clang, and AssemblerFlags to the system's assembler.
+	FrontEndFlags, AssemblerFlags []string
+}
+
+// Streams are the standard streams of whet and of the programs that it runs.
+type Streams struct {
+	In, Out, Err *os.File
+}
+
+// Session is one command's work. It owns the temporary files and child
+// processes, and removes them when it is closed or the process is interrupted.
+type Session struct {
+	options Options
+	streams Streams
+	cpu     *x86.CPU
+	// inputs are the files that no output may replace.
+	inputs []os.FileInfo
+
+	clang         func() (string, error)
+	openMPHeaders func() ([]string, error)
+	standardInput func() (string, error)
+	signals       chan os.Signal
+
+	// mutex guards the rest. An interrupted session never unlocks it, so that
+	// nothing new appears after the clean-up.
+	mutex       sync.Mutex
+	scratch     string
+	numScratch  int
+	temporaries []string
+	tools       map[*os.Process]bool
+	program     *os.Process
+}
+
+// NewSession checks that the inputs can be read and starts a session on them.
+func NewSession(options Options, streams Streams, inputs []Input) (*Session, error) {
+	cpu, err := x86.LookupCPU(options.CPU)
+	if err != nil {
+		return nil, UsageError{err}
+	}
+	s := &Session{options: options, streams: streams, cpu: cpu, tools: map[*os.Process]bool{}}
+	if err := s.protect(inputs); err != nil {
+		return nil, err
+	}
+	s.clang = sync.OnceValues(findClang)
+	s.openMPHeaders = sync.OnceValues(s.exposeOpenMPHeader)
+	s.standardInput = sync.OnceValues(func() (string, error) { return readText(streams.In, 0) })
+	s.watchSignals()
+	return s, nil
+}
+
+// Close removes the session's temporary files.
+func (s *Session) Close() {
+	s.mutex.Lock()
+	s.removeTemporaries()
+	s.mutex.Unlock()
+	s.stopWatchingSignals()
+}
+
+// scratchPath returns a fresh path that ends in name and goes with the session.
+func (s *Session) scratchPath(name string) (string, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.scratch == "" {
+		directory, err := os.MkdirTemp("", "whet-")
+		if err != nil {
+			return "", problem("cannot make a temporary directory in %s: %v", os.TempDir(), cause(err)).
+				WithHint("set TMPDIR to a directory that you can write to")
+		}
+		s.scratch = directory
+		s.temporaries = append(s.temporaries, directory)
+	}
+	// A directory for each file lets the linker's messages use the source's name.
+	s.numScratch++
+	directory := filepath.Join(s.scratch, strconv.Itoa(s.numScratch))
+	return filepath.Join(directory, name), os.Mkdir(directory, 0o700)
+}
+
+// scratchFile writes a file that goes with the session, and returns its path.
+func (s *Session) scratchFile(name string, contents []byte) (string, error) {
+	path, err := s.scratchPath(name)
+	if err != nil {
+		return "", err
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return path, os.WriteFile(path, contents, 0o600)
+}
+
+// removeTemporaries needs the mutex.
+func (s *Session) removeTemporaries() {
+	for _, path := range s.temporaries {
+		_ = os.RemoveAll(path) // the command's own result matters more
+	}
+	s.scratch, s.temporaries = "", nil
+}
+
+// protect records the files that the inputs name.
+func (s *Session) protect(inputs []Input) error {
+	var failures []error
+	for _, path := range inputFiles(inputs) {
+		info, err := s.statInput(path)
+		switch {
+		case err != nil:
+			failures = append(failures, problem("cannot read %s: %v", path, cause(err)))
+		case info.IsDir():
+			failures = append(failures, problem("%s is a directory", path).WithHint("name the files in it"))
+		default:
+			s.inputs = append(s.inputs, info)
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func (s *Session) statInput(path string) (os.FileInfo, error) {
+	if path == StandardStream {
+		return s.streams.In.Stat()
+	}
+	return os.Stat(path)
+}
+
+// say writes a line that is no result. Nothing can be done if that fails.
+func say(to io.Writer, line string) {
+	_, _ = fmt.Fprintln(to, line)
+}

@@ -1,0 +1,75 @@
+package driver
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// signalStatus is the exit status by which shells report death by a signal.
+func signalStatus(number syscall.Signal) int { return 128 + int(number) }
+
+func (s *Session) watchSignals() {
+	s.signals = make(chan os.Signal, 1)
+	for _, number := range []os.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGPIPE} {
+		// What nohup or a shell ignores must stay ignored, in the children too.
+		if !signal.Ignored(number) {
+			signal.Notify(s.signals, number)
+		}
+	}
+	go func() {
+		for received := range s.signals {
+			// With SIGPIPE caught, a write fails and the session ends in order.
+			if received != unix.SIGPIPE {
+				s.interrupt(received.(syscall.Signal))
+			}
+		}
+	}()
+}
+
+func (s *Session) stopWatchingSignals() {
+	signal.Stop(s.signals)
+	close(s.signals)
+}
+
+// interrupt hands a signal to the user's program if that is running, and
+// otherwise cleans up and ends the process.
+func (s *Session) interrupt(number syscall.Signal) {
+	s.mutex.Lock()
+	if s.program != nil {
+		if !sentByTerminal(number) {
+			_ = s.program.Signal(number) // it may have just ended
+		}
+		s.mutex.Unlock()
+		return
+	}
+	for tool := range s.tools {
+		_ = unix.Kill(-tool.Pid, unix.SIGTERM) // it may have just ended
+	}
+	s.removeTemporaries()
+	// A shell stops its loop only if the command died of the signal. Go would answer SIGQUIT with a stack dump.
+	if number != unix.SIGQUIT {
+		signal.Reset(number)
+		_ = unix.Kill(os.Getpid(), number)
+		time.Sleep(time.Second)
+	}
+	os.Exit(signalStatus(number))
+}
+
+// sentByTerminal reports whether a signal can have come from the keyboard, in
+// which case the program, being in whet's process group, has it already.
+func sentByTerminal(number syscall.Signal) bool {
+	if number != unix.SIGINT && number != unix.SIGQUIT {
+		return false
+	}
+	terminal, err := os.Open("/dev/tty")
+	if err != nil {
+		return false
+	}
+	defer func() { _ = terminal.Close() }()
+	foreground, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
+	return err == nil && foreground == unix.Getpgrp()
+}
