@@ -47,9 +47,11 @@ type Target interface {
 	VectorBits() int
 }
 
-// The legalizer turns masks into integers and back with these intrinsics, which
-// every target with vectors selects.
+// The names of the intrinsics that the legalizer leaves for a target to select.
 const (
+	// CmpXchgPair is OpCmpXchg on two words. It takes the address, the expected
+	// words and the new ones, low before high, and gives the old ones.
+	CmpXchgPair = "cmpxchg.pair"
 	// MaskToBits gives an i64 with one bit for each lane of a mask, and zeros above.
 	MaskToBits = "mask.to.bits"
 	// BitsToMask makes a mask of the low bits of an i64. Only a target with
