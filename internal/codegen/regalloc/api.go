@@ -81,8 +81,9 @@ type Instr struct {
 	// Copy marks an instruction whose first operand is a Def that would best
 	// share the register of its second, a Use.
 	Copy bool
-	// Commutes says that the tied use and the operand after it may trade
-	// places. The allocator then swaps their Virt fields and sets Swapped.
+	// Commutes says that the tied use, or without a tie the first use, may trade
+	// places with the operand after it. The allocator then swaps their Virt
+	// fields and sets Swapped.
 	Commutes, Swapped bool
 }
 

@@ -8,6 +8,8 @@ const (
 	freshSaveCrossing = 0.3
 	// coldRatio is the relative frequency below which a path counts as cold.
 	coldRatio = 1.0 / 8
+	// likelyRatio is the one from which it counts as the usual path.
+	likelyRatio = 0.6
 	// farDistance stands for any use so many instructions away that the order of
 	// the blocks says little about it.
 	farDistance = 100
@@ -41,6 +43,26 @@ func (a *Allocator) define(val *value, r Reg) {
 		val = &a.values[val.flowsTo]
 		val.firstReg = r
 	}
+}
+
+// claim returns a register that a new value should take even at the price of a
+// move, or NoReg. That move spares it one later: on a back edge, which is best
+// left empty, or into the argument of a call that evicts the occupant anyway.
+func (a *Allocator) claim(val *value) Reg {
+	if val.flowsTo != NoVirt && val.flowWeight >= a.frequency*likelyRatio {
+		switch r := a.values[val.flowsTo].home; {
+		case r == NoReg || val.crossing >= a.frequency*coldRatio && !a.machine.CalleeSaved.has(r):
+		case a.occupied.has(r) && a.values[a.holder[r]].flowsTo != val.flowsTo:
+			return r
+		case !a.occupied.has(r) && val.nextUse >= a.f.Blocks[a.block].End-1:
+			return r
+		}
+	}
+	if val.nextUse == a.nextCall && (a.arguments & a.occupied).has(val.hint) && val.crossing == 0 &&
+		a.values[a.holder[val.hint]].nextUse > a.nextCall {
+		return val.hint
+	}
+	return NoReg
 }
 
 // unsaved returns the callee-saved registers that the function has not paid for.
@@ -80,7 +102,7 @@ func (a *Allocator) choose(val *value, free RegSet) Reg {
 		free = free.preferring(^a.unsaved())
 	}
 	free = free.preferring(^val.avoid).preferring(^a.homes)
-	return a.cheapest(val.class, free.preferring(^a.unsaved()).preferring(^a.machine.CalleeSaved))
+	return a.cheapest(val.class, free.preferring(^a.unsaved()).preferring(^a.arguments).preferring(^a.machine.CalleeSaved))
 }
 
 func (a *Allocator) cheapest(class Class, regs RegSet) Reg {

@@ -54,7 +54,7 @@ func (a *Allocator) allocateWithMoves(instr *Instr, operands []Operand, inMemory
 		}
 		a.grant(req, r)
 	}
-	a.carryOut(instr.Call)
+	a.carryOut()
 	for _, req := range a.requests {
 		if req.def != nil {
 			a.write(req.def)
@@ -163,6 +163,9 @@ func (a *Allocator) placeTied(req request) Reg {
 	} else {
 		regs &^= a.inputs &^ a.copies(req.use.Virt)
 	}
+	if r := a.claim(def); regs.has(r) && (r == source.reg || !a.operandAt.has(r) && regs&^a.occupied != 0) {
+		return r
+	}
 	if regs.has(source.reg) {
 		// If the result belongs where the source is, the source is the one to move.
 		if r, _ := a.destination(def); source.nextUse == dead || r == source.reg {
@@ -185,6 +188,9 @@ func (a *Allocator) placeDef(req request, copied Reg) Reg {
 				free |= only(r)
 			}
 		}
+	}
+	if r := a.claim(val); regs.has(r) && (free != 0 || r == val.hint) {
+		return r
 	}
 	return a.acquire(val, free.preferring(only(copied)), regs)
 }
@@ -228,7 +234,7 @@ func (a *Allocator) victim(regs RegSet) (victim Reg, least float32) {
 
 // carryOut emits the plan's stores and moves, and leaves the register file as
 // it is after the instruction, without the definitions.
-func (a *Allocator) carryOut(call bool) {
+func (a *Allocator) carryOut() {
 	destroyed := a.outputs | a.clobbers
 	leaving := a.occupied & destroyed
 	a.relocated, a.displaced = a.relocated[:0], a.displaced[:0]
@@ -257,7 +263,7 @@ func (a *Allocator) carryOut(call bool) {
 			}
 		}
 	}
-	leaving |= a.rescue(call, a.occupied&^leaving, destroyed|a.inputs)
+	leaving |= a.rescue(a.occupied&^leaving, destroyed|a.inputs)
 
 	a.emitMoves(a.instr, a.occupied&^leaving)
 	a.vacate(leaving)
@@ -281,7 +287,7 @@ func (a *Allocator) source(val *value) location {
 
 // rescue finds the displaced values another register, or stores them. It
 // returns those of the staying registers that it took from lesser values.
-func (a *Allocator) rescue(call bool, staying, reserved RegSet) (evicted RegSet) {
+func (a *Allocator) rescue(staying, reserved RegSet) (evicted RegSet) {
 	if len(a.displaced) > 1 {
 		for k := range a.displaced {
 			if val := &a.values[a.displaced[k].virt]; a.classRegs[val.class]&^(staying|reserved) != 0 {
@@ -293,8 +299,10 @@ func (a *Allocator) rescue(call bool, staying, reserved RegSet) (evicted RegSet)
 	for _, moved := range a.displaced {
 		val, from := &a.values[moved.virt], moved.reg
 		regs := a.classRegs[val.class] &^ reserved
+		// A register that the next call destroys is no use to a value needed after it.
+		call := a.nextCall < val.nextUse
 		if call {
-			regs &= a.shelters(val) | a.result.Used | ^a.machine.CalleeSaved
+			regs &= a.shelters(val) | a.result.Used&a.machine.CalleeSaved
 		}
 		moved.reg = NoReg
 		if val.remat {

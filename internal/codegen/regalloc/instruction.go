@@ -54,20 +54,27 @@ func (f *Func) arrivals(b int32) (regs RegSet) {
 	return regs
 }
 
-// commute swaps the tied use with its neighbour if that saves a move or a load.
+// commute swaps the two commuting uses if that saves a move or a load.
 func (a *Allocator) commute(instr *Instr, operands []Operand) {
+	var def *value
+	at := -1
 	for k := range operands {
-		tie := operands[k].Tie
-		if tie == 0 {
-			continue
+		if op := &operands[k]; op.Tie != 0 {
+			def, at = &a.values[op.Virt], int(op.Tie)-1
+			break
+		} else if op.Role == Use && at < 0 {
+			at = k
 		}
-		def, tied, other := &a.values[operands[k].Virt], &operands[tie-1], &operands[tie]
-		if a.tieCost(def, other.Virt, tied.Virt, other.MemoryOK) < a.tieCost(def, tied.Virt, other.Virt, other.MemoryOK) {
-			tied.Virt, other.Virt = other.Virt, tied.Virt
-			tied.Reg, other.Reg = other.Reg, tied.Reg
-			instr.Swapped = true
-		}
-		return
+	}
+	first, second := &operands[at], &operands[at+1]
+	if def == nil {
+		instr.Swapped = second.MemoryOK && first.Reg == NoReg && second.Reg != NoReg
+	} else {
+		instr.Swapped = a.tieCost(def, second.Virt, first.Virt, second.MemoryOK) < a.tieCost(def, first.Virt, second.Virt, second.MemoryOK)
+	}
+	if instr.Swapped {
+		first.Virt, second.Virt = second.Virt, first.Virt
+		first.Reg, second.Reg = second.Reg, first.Reg
 	}
 }
 
@@ -125,6 +132,9 @@ func (a *Allocator) allocateInPlace(instr *Instr, operands []Operand, inMemory i
 		return true
 	}
 	free := a.allowed(def) &^ (a.occupied &^ dying)
+	if r := a.claim(&a.values[def.Virt]); r != NoReg {
+		free &= only(r)
+	}
 	if def.Tie != 0 {
 		free &= only(operands[def.Tie-1].Reg)
 	} else if instr.Copy {

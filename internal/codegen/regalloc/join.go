@@ -11,6 +11,7 @@ type candidate struct {
 	// reg is where most predecessors have it, by frequency; lead is the margin.
 	reg      Reg
 	lead     float32
+	shelter  Reg     // a callee-saved register that one has it in, if more calls lie ahead
 	agreeing int32   // predecessors that have it in reg
 	held     float32 // the frequency of the predecessors that need no load
 	unstored float32 // the frequency of those that would need a store
@@ -18,6 +19,8 @@ type candidate struct {
 	weight   float32 // its claim to a register
 
 	// At a loop header:
+	lastRegion                  int32   // the first block of the last region that uses it
+	limit                       float32 // its weight if that region needs a reload
 	leastCrossing, mostCrossing float32 // see phiCrossing
 	sheltered                   bool    // it should have a callee-saved register
 }
@@ -26,6 +29,7 @@ type joinState struct {
 	candidates []candidate
 	arriving   float32 // the frequency of the predecessors allocated so far
 	voters     int32
+	merged     blockInfo // see summarize
 }
 
 // enterJoin chooses the register file at the head of a block with several
@@ -55,7 +59,7 @@ func (a *Allocator) candidateFor(v Virt) *candidate {
 	val := &a.values[v]
 	if int(val.scratch) >= len(a.candidates) || a.candidates[val.scratch].virt != v {
 		val.scratch = int32(len(a.candidates))
-		a.candidates = append(a.candidates, candidate{virt: v, reg: NoReg})
+		a.candidates = append(a.candidates, candidate{virt: v, reg: NoReg, shelter: NoReg})
 	}
 	return &a.candidates[val.scratch]
 }
@@ -77,7 +81,11 @@ func (a *Allocator) pollPredecessors() {
 		for r := range a.occupied.all {
 			if a.liveIn(&a.values[a.holder[r]], a.block) {
 				continuing |= only(r)
-				a.candidateFor(a.holder[r]).vote(r, frequency, a.stored.has(r))
+				c := a.candidateFor(a.holder[r])
+				c.vote(r, frequency, a.stored.has(r))
+				if a.machine.CalleeSaved.has(r) && a.values[c.virt].crossing > frequency+a.frequency/2 {
+					c.shelter = r
+				}
 			}
 		}
 		for _, phi := range block.Phis {
@@ -136,6 +144,8 @@ func (a *Allocator) followMajority() {
 			return val.home
 		} else if placed && free.has(r) && val.crossing < a.frequency*coldRatio {
 			return r
+		} else if free.has(c.shelter) && !a.machine.CalleeSaved.has(c.reg) && a.loop < 0 {
+			return c.shelter
 		}
 		return NoReg
 	})
@@ -194,4 +204,7 @@ func (a *Allocator) seatCandidates(pick func(c *candidate, val *value, free RegS
 	}
 }
 
-func (a *Allocator) seat(c *candidate, r Reg) { a.occupy(r, c.virt, !c.dirty) }
+func (a *Allocator) seat(c *candidate, r Reg) {
+	a.occupy(r, c.virt, !c.dirty)
+	a.values[c.virt].nextUse = beyondBlock
+}

@@ -1,5 +1,7 @@
 package regalloc
 
+import "iter"
+
 // maxPlannedHeight bounds the nesting inside a loop that gets a plan of its
 // own, so that each block is surveyed a constant number of times.
 const maxPlannedHeight = 8
@@ -75,6 +77,50 @@ func (a *Allocator) planLoop() {
 	}
 }
 
+// region is a block of a loop, or one of the loops directly inside it. Such a
+// loop makes its own plan, so all that it costs the outer one is paid on entry.
+type region struct {
+	blocks    []int32
+	frequency float32
+}
+
+func (a *Allocator) regions(ranks span) iter.Seq[region] {
+	return func(yield func(region) bool) {
+		for rank := ranks.first; rank < ranks.end; {
+			b := a.order[rank]
+			next := region{a.order[rank : rank+1], a.f.Blocks[b].Frequency}
+			if rank > ranks.first && a.isHeader(b) {
+				inner := &a.loops[a.f.Blocks[b].Loop]
+				next = region{part(a.order, inner.ranks), inner.entries}
+			}
+			if !yield(next) {
+				return
+			}
+			rank += int32(len(next.blocks))
+		}
+	}
+}
+
+// summarize merges what is known about a region's blocks, the cold ones aside.
+func (a *Allocator) summarize(r region) *blockInfo {
+	if len(r.blocks) == 1 {
+		return &a.blocks[r.blocks[0]]
+	}
+	merged := &a.merged
+	*merged = blockInfo{}
+	for _, b := range r.blocks {
+		if info := &a.blocks[b]; a.f.Blocks[b].Frequency > r.frequency*coldRatio {
+			merged.contested |= info.contested
+			merged.hasCall = merged.hasCall || info.hasCall
+			for class := range maxClasses {
+				merged.pressure[class] = max(merged.pressure[class], info.pressure[class])
+				merged.callPressure[class] = max(merged.callPressure[class], info.callPressure[class])
+			}
+		}
+	}
+	return merged
+}
+
 func (a *Allocator) surveyLoop(survey *loopSurvey, ranks span) {
 	survey.frequency = a.frequency
 	atHeader, _ := a.liveCounts(a.block)
@@ -87,8 +133,8 @@ func (a *Allocator) surveyLoop(survey *loopSurvey, ranks span) {
 			}
 		}
 	}
-	for _, b := range part(a.order, ranks) {
-		info, frequency := &a.blocks[b], a.f.Blocks[b].Frequency
+	for r := range a.regions(ranks) {
+		info, frequency := a.summarize(r), r.frequency
 		if frequency > a.frequency*coldRatio {
 			survey.contested |= info.contested
 		}
@@ -133,12 +179,18 @@ func (a *Allocator) phiCrossing(phi Phi, ranks span) (least, most float32) {
 // register yet, constants among them.
 func (a *Allocator) weighLoopUses(ranks span) {
 	header := &a.f.Blocks[a.block]
-	for _, b := range part(a.order, ranks) {
-		frequency := a.f.Blocks[b].Frequency
-		for _, e := range part(a.exposures, a.blocks[b].exposures) {
-			val := &a.values[e.virt]
-			if val.block < 0 || a.blocks[val.block].rank < ranks.first || val.phi && val.block == a.block {
-				a.candidateFor(e.virt).weight += e.weight * frequency
+	for r := range a.regions(ranks) {
+		for _, b := range r.blocks {
+			for _, e := range part(a.exposures, a.blocks[b].exposures) {
+				val := &a.values[e.virt]
+				if val.block >= 0 && a.blocks[val.block].rank >= ranks.first && (!val.phi || val.block != a.block) {
+					continue
+				}
+				c := a.candidateFor(e.virt)
+				if c.lastRegion != r.blocks[0] {
+					c.lastRegion, c.limit = r.blocks[0], c.weight+r.frequency
+				}
+				c.weight = min(c.weight+e.weight*a.f.Blocks[b].Frequency, c.limit)
 			}
 		}
 	}

@@ -2,9 +2,10 @@ package regalloc
 
 // loopInfo is what the allocator knows about a natural loop.
 type loopInfo struct {
-	ranks  span  // of its blocks, the header first
-	size   int32 // in blocks, with those of its inner loops
-	height int32 // the levels of loops inside it
+	ranks   span    // of its blocks, the header first
+	size    int32   // in blocks, with those of its inner loops
+	height  int32   // the levels of loops inside it
+	entries float32 // how often it is entered
 }
 
 // orderBlocks refines the reverse postorder so that each loop is contiguous,
@@ -51,6 +52,11 @@ func (a *Allocator) orderBlocks() {
 	for _, b := range a.order {
 		a.blocks[b].position = position
 		position += f.Blocks[b].End - f.Blocks[b].First
+		for _, succ := range f.Blocks[b].Succs {
+			if a.isHeader(succ) && a.blocks[succ].rank > a.blocks[b].rank {
+				a.loops[f.Blocks[succ].Loop].entries += f.Blocks[b].Frequency
+			}
+		}
 	}
 }
 

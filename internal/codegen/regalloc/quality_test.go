@@ -82,6 +82,30 @@ func TestBackEdgeCarriesNoMoves(t *testing.T) {
 	b.expectOverhead(t, 2, 0)
 }
 
+func TestOverlappingCounterLeavesTheBackEdgeEmpty(t *testing.T) {
+	b := newBuilder()
+	start := b.value(general)
+	header := b.openLoop()
+	counter, counters := b.phi(general, start, NoVirt)
+	counters[1] = b.virt(general)
+	b.emit(Instr{}, def(counters[1]), use(counter))
+	b.read(counter)
+	b.closeLoop(header)
+	if result := b.expectOverhead(t, 2, 1); result.Edits[0].Before >= b.f.Blocks[header].End {
+		t.Error("the move is on the back edge, where it costs a jump")
+	}
+}
+
+func TestCommutingFoldsTheSpilledOperand(t *testing.T) {
+	b := newBuilder()
+	spilled, result := b.value(vector), b.virt(vector)
+	b.call(fixed(def(result), 32))
+	b.emit(Instr{Commutes: true}, def(b.virt(vector)), use(spilled), Operand{Virt: result, MemoryOK: true})
+	if edits := b.expectOverhead(t, 0, 2).Edits; len(edits) != 1 || edits[0].Kind != Spill {
+		t.Errorf("got %v, want only the store", edits)
+	}
+}
+
 func TestOuterValuesLeaveBeforeTheLoop(t *testing.T) {
 	b := newBuilder()
 	inner, outer := b.values(general, 8), b.values(general, 14)
@@ -168,7 +192,7 @@ func TestArgumentsAreComputedInPlace(t *testing.T) {
 	}
 }
 
-func TestWideSwitch(t *testing.T) {
+func TestThousandsOfPredecessors(t *testing.T) {
 	b := newBuilder()
 	live := b.values(general, 20)
 	b.end()

@@ -1,6 +1,7 @@
 package regalloc
 
 import (
+	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -81,7 +82,7 @@ func (g *generator) instruction() {
 	case kind < 30:
 		g.emit(Instr{Commutes: g.chance(50)}, tied(def(result), 1), use(x), Operand{Virt: y, MemoryOK: g.chance(70)})
 	case kind < 55:
-		g.emit(Instr{}, def(result), Operand{Virt: x, MemoryOK: g.chance(20)}, Operand{Virt: y, MemoryOK: g.chance(50)})
+		g.emit(Instr{Commutes: g.chance(50)}, def(result), Operand{Virt: x, MemoryOK: g.chance(20)}, Operand{Virt: y, MemoryOK: g.chance(50)})
 	case kind < 60:
 		g.emit(Instr{Copy: true}, def(result), Operand{Virt: x, MemoryOK: g.chance(50)})
 	case kind < 67:
@@ -281,6 +282,18 @@ func TestRandomProgramsAreAllocatedCorrectly(t *testing.T) {
 				allocate(t, &a, m, randomFunc(m, seed, 1+int(seed%24), seed%5 == 0))
 			}
 		})
+	}
+}
+
+func TestFrequenciesCannotBreakAnAllocation(t *testing.T) {
+	m, random := newMachine(6, 2, 4), rand.New(rand.NewPCG(1, 0))
+	var a Allocator
+	for seed := range uint64(300) {
+		f := randomFunc(m, seed, 20, false)
+		for b := range f.Blocks {
+			f.Blocks[b].Frequency = []float32{0, 1e-30, 1, 3, 1e38, float32(math.Inf(1))}[random.IntN(6)]
+		}
+		allocate(t, &a, m, f)
 	}
 }
 

@@ -16,7 +16,8 @@ type registerFile struct {
 
 	block, instr int32
 	frequency    float32
-	nextCall     int32 // the first call at or after instr, or beyondBlock
+	nextCall     int32  // the first call at or after instr, or beyondBlock
+	arguments    RegSet // the fixed uses of nextCall
 	loop         int32
 	homes        RegSet // occupied at the header of loop
 
@@ -59,7 +60,7 @@ func (a *Allocator) restore(state span) {
 
 // enterBlock sets up the register file for the head of block b.
 func (a *Allocator) enterBlock(b int32) {
-	block, info := &a.f.Blocks[b], &a.blocks[b]
+	block := &a.f.Blocks[b]
 	a.block, a.instr, a.frequency = b, block.First, block.Frequency
 	a.findNextCall()
 	if a.isHeader(b) {
@@ -72,19 +73,24 @@ func (a *Allocator) enterBlock(b int32) {
 		a.enterJoin()
 		a.switchLoop(block.Loop)
 	} else if len(block.Preds) == 1 {
-		if pred := &a.blocks[block.Preds[0]]; pred.rank != info.rank-1 {
-			a.restore(pred.exit)
-		}
-		for r := range a.occupied.all {
-			if !a.liveIn(&a.values[a.holder[r]], b) {
-				a.vacate(only(r))
-			}
-		}
-	}
-	for r := range a.occupied.all {
-		a.values[a.holder[r]].nextUse = beyondBlock
+		a.inherit(block.Preds[0])
 	}
 	a.loadFirstUses()
+}
+
+// inherit takes over what the only predecessor has in registers and still lives.
+func (a *Allocator) inherit(pred int32) {
+	if a.blocks[pred].rank != a.blocks[a.block].rank-1 {
+		a.restore(a.blocks[pred].exit)
+	}
+	var ended RegSet
+	for r := range a.occupied.all {
+		val := &a.values[a.holder[r]]
+		if val.nextUse = beyondBlock; !a.liveIn(val, a.block) {
+			ended |= only(r)
+		}
+	}
+	a.vacate(ended)
 }
 
 // loadFirstUses sets nextUse for the values that the block uses but that none
@@ -101,13 +107,18 @@ func (a *Allocator) loadFirstUses() {
 }
 
 func (a *Allocator) findNextCall() {
-	a.nextCall = beyondBlock
+	a.nextCall, a.arguments = beyondBlock, 0
 	if !a.blocks[a.block].hasCall {
 		return
 	}
 	for i := a.instr; i < a.f.Blocks[a.block].End; i++ {
 		if a.f.Instrs[i].Call {
 			a.nextCall = i
+			for _, op := range a.f.operands(i) {
+				if op.Role == Use && op.Allowed.single() {
+					a.arguments |= op.Allowed
+				}
+			}
 			return
 		}
 	}
