@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -83,11 +84,27 @@ func compareWithGNU(t *testing.T, lines []string, insts []Inst) {
 	}
 }
 
+// extensionNames are GNU as's names, in the order of the Extension constants.
+const extensionNames = "sse4.2 popcnt lzcnt movbe bmi bmi2 avx avx2 fma f16c avx512f avx512vl avx512bw avx512dq avx512cd " +
+	"avx512vbmi avx512_vbmi2 avx512_vnni avx512ifma avx512_bitalg avx512_vpopcntdq adx aes pclmul rdrnd rdseed clflushopt clwb"
+
+// allowOnly returns directives after which GNU as refuses other extensions. Every
+// processor at x86-64-v3 has the few that are always allowed.
+func allowOnly(needs Extension) string {
+	text := ".arch nocona; .arch .xsave; .arch .rdtscp; .arch .prfchw; .arch .ibt; "
+	for i, name := range strings.Fields(extensionNames) {
+		if needs>>i&1 != 0 {
+			text += ".arch ." + name + "; "
+		}
+	}
+	return text
+}
+
 func TestEveryFormEncodesAsGNUAsDoes(t *testing.T) {
 	insts := everyForm(t)
 	lines := make([]string, len(insts))
 	for i := range insts {
-		lines[i] = printed(&insts[i])
+		lines[i] = allowOnly(Lookup(&insts[i]).Needs) + printed(&insts[i])
 	}
 	compareWithGNU(t, lines, insts)
 }

@@ -108,7 +108,7 @@ func (f *form) setExtension(name string) {
 	case slices.Contains(avx512Parts, name):
 		name = "AVX512" + name
 	}
-	f.needs = []string{"Ext" + name}
+	f.needs = strings.Split("Ext"+strings.ReplaceAll(name, "+", "+Ext"), "+")
 	if f.scheme == evex && f.length != 0 && f.length < 64 {
 		f.needs = append(f.needs, "ExtAVX512VL")
 	}
