@@ -10,6 +10,8 @@ const (
 	coldRatio = 1.0 / 8
 	// likelyRatio is the one from which it counts as the usual path.
 	likelyRatio = 0.6
+	// rematPrice is the cost of recreating a value, as a fraction of a reload.
+	rematPrice = 0.5
 	// farDistance stands for any use so many instructions away that the order of
 	// the blocks says little about it.
 	farDistance = 100
@@ -119,7 +121,7 @@ func (a *Allocator) cheapest(class Class, regs RegSet) Reg {
 func (a *Allocator) worth(val *value) float32 {
 	saving := float32(1)
 	if val.remat {
-		saving = 0.6
+		saving = rematPrice
 	} else if val.reg != NoReg && !a.stored.has(val.reg) {
 		saving = 1.5
 	}

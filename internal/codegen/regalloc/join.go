@@ -19,8 +19,9 @@ type candidate struct {
 	weight   float32 // its claim to a register
 
 	// At a loop header:
+	accesses                    float32 // see weighLoopUses
 	lastRegion                  int32   // the first block of the last region that uses it
-	limit                       float32 // its weight if that region needs a reload
+	limit                       float32 // its accesses if that region needs a reload
 	leastCrossing, mostCrossing float32 // see phiCrossing
 	sheltered                   bool    // it should have a callee-saved register
 }

@@ -25,6 +25,12 @@ func (a *Allocator) planLoop() {
 	var survey loopSurvey
 	a.surveyLoop(&survey, ranks)
 	a.weighLoopUses(ranks)
+	for k := range a.candidates {
+		c := &a.candidates[k]
+		if c.weight = a.loopGain(c); a.values[c.virt].remat {
+			c.weight *= rematPrice
+		}
+	}
 	a.sortCandidates()
 	a.admitCandidates(&survey)
 
@@ -174,7 +180,7 @@ func (a *Allocator) phiCrossing(phi Phi, ranks span) (least, most float32) {
 	return min(own, next), max(own, next)
 }
 
-// weighLoopUses sets each candidate's weight to the loads and stores that the
+// weighLoopUses counts for each candidate the loads and stores that the
 // loop would run if it lived in memory. It adds the values that are not in a
 // register yet, constants among them.
 func (a *Allocator) weighLoopUses(ranks span) {
@@ -188,9 +194,9 @@ func (a *Allocator) weighLoopUses(ranks span) {
 				}
 				c := a.candidateFor(e.virt)
 				if c.lastRegion != r.blocks[0] {
-					c.lastRegion, c.limit = r.blocks[0], c.weight+r.frequency
+					c.lastRegion, c.limit = r.blocks[0], c.accesses+r.frequency
 				}
-				c.weight = min(c.weight+e.weight*a.f.Blocks[b].Frequency, c.limit)
+				c.accesses = min(c.accesses+e.weight*a.f.Blocks[b].Frequency, c.limit)
 			}
 		}
 	}
@@ -200,14 +206,20 @@ func (a *Allocator) weighLoopUses(ranks span) {
 			continue
 		}
 		c := a.candidateFor(phi.Def)
-		c.weight += min(val.localWeight, plainUseWeight) * a.frequency
+		c.accesses += min(val.localWeight, plainUseWeight) * a.frequency
 		for index, pred := range header.Preds {
 			if a.blocks[pred].rank >= ranks.first && phi.Inputs[index] != phi.Def {
-				c.weight += a.f.Blocks[pred].Frequency
+				c.accesses += a.f.Blocks[pred].Frequency
 			}
 		}
 		c.leastCrossing, c.mostCrossing = a.phiCrossing(phi, ranks)
 	}
+}
+
+// loopGain counts the memory accesses that a register saves a candidate. Having
+// one on entry spares it a reload after the loop, and lacking one costs a load.
+func (a *Allocator) loopGain(c *candidate) float32 {
+	return c.accesses + c.held + c.unstored/2 - (a.arriving - c.held)
 }
 
 // admitCandidates keeps, heaviest first, the candidates that save more in a
@@ -221,15 +233,16 @@ func (a *Allocator) admitCandidates(survey *loopSurvey) {
 		if taken[class] == len(a.machine.Classes[class]) {
 			continue
 		}
-		// Being in a register on entry is worth a load, and not being there costs one.
-		gain, shortage := c.weight+2*c.held-a.arriving, survey.shortage[class][taken[class]]
-		if gain <= shortage || shortage > a.arriving && c.weight <= shortage {
+		gain, shortage := a.loopGain(&c), survey.shortage[class][taken[class]]
+		if gain <= shortage || shortage > a.arriving && c.accesses <= shortage {
 			continue
 		}
 
 		reloads, shelterGain := survey.calls, min(gain, survey.calls)
 		if val.block == a.block {
 			reloads, shelterGain = min(c.leastCrossing, survey.calls), 2*min(c.mostCrossing, survey.calls)
+		} else if val.remat {
+			shelterGain *= rematPrice
 		}
 		shelters := a.classRegs[class] & a.machine.CalleeSaved
 		price := 2 * survey.callShortage[class][sheltered[class]]
