@@ -89,7 +89,7 @@ func NewSession(options Options, streams Streams, inputs []Input) (*Session, err
 	if err := s.protect(inputs); err != nil {
 		return nil, err
 	}
-	s.clang = sync.OnceValues(findClang)
+	s.clang = sync.OnceValues(FindClang)
 	s.openMPHeaders = sync.OnceValues(s.exposeOpenMPHeader)
 	s.standardInput = sync.OnceValues(func() (string, error) { return readText(streams.In, 0) })
 	s.watchSignals()

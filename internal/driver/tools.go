@@ -11,8 +11,8 @@ import (
 	"strings"
 )
 
-// findClang returns $WHET_CLANG, else clang, else the newest clang-N on the path.
-func findClang() (string, error) {
+// FindClang returns $WHET_CLANG, else clang, else the newest clang-N on the path.
+func FindClang() (string, error) {
 	if name := os.Getenv("WHET_CLANG"); name != "" {
 		path, err := exec.LookPath(name)
 		if err != nil {

@@ -1,0 +1,40 @@
+# `make demo` and `make test` install what they need; tools/setup says what that is.
+
+export PATH := $(CURDIR)/.tools/go/bin:$(CURDIR)/.tools/bin:$(PATH)
+
+MANIFEST ?= examples/bench.json
+
+.PHONY: build install demo test lint cross bench clean setup-build setup-run setup-test
+
+build: setup-build
+	go build -o bin/whet ./cmd/whet
+
+install: setup-run
+	go install ./cmd/whet
+
+demo: setup-run build
+	bin/whet run examples/spheres.c
+	bin/whet run --remarks examples/heat.c
+	bin/whet opt examples/heat.c --html bin/passes.html
+	@echo "Open bin/passes.html to see what each pass did to examples/heat.c."
+
+test: setup-test lint cross
+	go test ./...
+
+lint: setup-test
+	golangci-lint run
+	tsc --project internal/report
+
+# Only compiling and running need x86-64 Linux.
+cross: setup-build
+	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/whet
+	GOOS=linux GOARCH=arm64 go build -o /dev/null ./cmd/whet
+
+bench: setup-run build
+	go run ./tools/bench -whet bin/whet $(BENCHFLAGS) "$(MANIFEST)"
+
+clean:
+	rm -rf bin .tools
+
+setup-build setup-run setup-test:
+	@tools/setup $(@:setup-%=%)

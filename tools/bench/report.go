@@ -1,0 +1,66 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"path/filepath"
+	"strings"
+)
+
+// figure is a column of results: whet's value, clang's, and their ratio.
+type figure struct {
+	title, format string
+	of            func(cost) float64
+}
+
+func (b *bench) report() string {
+	cpu := figure{"CPU s", "%9.3f", func(c cost) float64 { return c.cpu.Seconds() }}
+	wall := figure{"wall s", "%9.3f", func(c cost) float64 { return c.wall.Seconds() }}
+	peak := figure{"peak MB", "%9.0f", func(c cost) float64 { return float64(c.peakKiB) / 1024 }}
+	var text strings.Builder
+	for _, compiler := range b.compilers {
+		fmt.Fprintln(&text, filepath.Base(compiler[0]), strings.Join(compiler[1:], " "))
+	}
+	writeTable(&text, fmt.Sprintf("Running (least of %d; outputs agree)", b.runs), b.running, cpu)
+	writeTable(&text, fmt.Sprintf("Compiling front-end IR to objects (least of %d)", b.compiles), b.fromIR, cpu, wall, peak)
+	writeTable(&text, fmt.Sprintf("Compiling source to objects (least of %d)", b.compiles), b.fromSource, cpu, wall, peak)
+	return text.String()
+}
+
+func writeTable(text *strings.Builder, title string, rows []comparison, figures ...figure) {
+	if len(rows) == 0 {
+		return
+	}
+	const meanName = "geometric mean"
+	width := len(meanName)
+	for _, row := range rows {
+		width = max(width, len(row.name))
+	}
+	line := func(name string, cells func(figure) string) {
+		fmt.Fprintf(text, "%-*s", width, name)
+		for _, f := range figures {
+			fmt.Fprintf(text, "%30s", cells(f))
+		}
+		text.WriteByte('\n')
+	}
+	fmt.Fprintf(text, "\n%s\n", title)
+	line("", func(f figure) string { return fmt.Sprintf("%s: whet%9s%7s", f.title, "clang", "ratio") })
+	for _, row := range rows {
+		line(row.name, func(f figure) string {
+			return fmt.Sprintf(f.format+f.format+"%7.3f", f.of(row.costs[whetSide]), f.of(row.costs[clangSide]), f.ratio(row))
+		})
+	}
+	line(meanName, func(f figure) string { return fmt.Sprintf("%.3f", f.meanRatio(rows)) })
+}
+
+func (f figure) ratio(row comparison) float64 {
+	return f.of(row.costs[whetSide]) / f.of(row.costs[clangSide])
+}
+
+func (f figure) meanRatio(rows []comparison) float64 {
+	sum := 0.0
+	for _, row := range rows {
+		sum += math.Log(f.ratio(row))
+	}
+	return math.Exp(sum / float64(len(rows)))
+}
