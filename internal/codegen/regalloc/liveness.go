@@ -1,6 +1,9 @@
 package regalloc
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // liveWord tells which of 64 consecutive global values are live at the two
 // ends of a block. A block stores only its nonempty words, so the sets cost
@@ -35,6 +38,10 @@ func (a *Allocator) computeLiveness() {
 	for chunk := range chunks {
 		a.seedChunk(chunk)
 		for a.sweepPending() {
+		}
+		if len(a.unsorted)+len(a.reached) > cap(a.unsorted) {
+			// Append would grow a large table by small steps, copying it each time.
+			a.unsorted = slices.Grow(a.unsorted, len(a.unsorted)+len(a.reached))
 		}
 		for _, b := range a.reached {
 			a.unsorted = append(a.unsorted, liveWord{a.flows[b].in, a.flows[b].out, int32(chunk), b})
