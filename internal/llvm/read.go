@@ -1,9 +1,18 @@
-// Package llvm owns LLVM's textual IR: its syntax, and its translation to whet's IR.
+// Package llvm owns LLVM's textual IR: its syntax, and its translation to
+// whet's IR. docs/llvm-ir.md says what is accepted.
+//
+// There is no syntax tree. One quick scan finds where each top-level statement
+// starts. Then types, attribute groups, headers and initializers are read in
+// that order, which resolves their forward references, and function bodies are
+// translated in parallel. Metadata is parsed only when something needs it.
 package llvm
 
 import (
+	"sync"
+
 	"github.com/whet-compiler/whet/internal/diag"
 	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/parallel"
 )
 
 // Options say what the user allows and wants kept.
@@ -16,7 +25,96 @@ type Options struct {
 	KeepNames bool
 }
 
-// Read translates a module. Bad input gives a *diag.Error.
-func Read(file, source string, options Options) (*ir.Module, error) {
-	return nil, diag.At(file, source, 0, "LLVM IR is not supported")
+// reader is what all parsers share. While bodies are read, only the fields
+// under mutex change.
+type reader struct {
+	options Options
+	module  *ir.Module
+	// alignOfI128 is the one point on which x86-64 data layouts differ.
+	alignOfI128 int64
+
+	types   namespace[namedType]
+	globals namespace[global]
+	comdats namespace[struct{}]
+	groups  namespace[attributeGroup]
+	// nodes holds where each metadata node is defined.
+	nodes namespace[int]
+	// statements holds where the other statements start.
+	statements []int
+	// brokenOff says that the scan could not reach the end of the file.
+	brokenOff bool
+
+	blockAddresses map[blockName]*blockAddress
+	// initializedSize counts the bytes that initializers have spelled out.
+	initializedSize int64
+
+	mutex    sync.Mutex
+	first    *problem
+	interned internedMetadata
+}
+
+// Read translates a module. Bad input gives a *diag.Error: of several, the
+// first in the file.
+func Read(file, source string, options Options) (m *ir.Module, err error) {
+	defer parallel.Recover(&err, func() string { return "reading " + file })
+	source = diag.TrimBOM(source)
+	r := &reader{options: options, module: ir.NewModule(file), alignOfI128: 16}
+	if err := r.read(source); err != nil {
+		return nil, err
+	}
+	if r.first != nil {
+		return nil, diag.At(file, source, r.first.offset, "%s", r.first.message).WithHint("%s", r.first.hint)
+	}
+	return r.module, nil
+}
+
+func (r *reader) newParser(source string) *parser {
+	return &parser{reader: r, lexer: lexer{source: source}}
+}
+
+func (r *reader) report(found *problem) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.first = earliest(r.first, found)
+}
+
+// read records bad input in r.first. Its error is a fault of whet's own.
+func (r *reader) read(source string) error {
+	p := r.newParser(source)
+	p.scan()
+	p.numberBlockAddresses()
+	for _, offset := range r.statements {
+		p.attempt(offset, p.moduleStatement)
+	}
+	p.readTypes()
+	p.readAttributeGroups()
+	p.readGlobals()
+	workers, err := r.readBodies(p)
+	if err == nil && r.first == nil {
+		for _, worker := range workers {
+			worker.checkBlockAddresses()
+		}
+		r.numberTypeInfos()
+	}
+	return err
+}
+
+// readBodies translates the functions with first and more parsers, and returns them all.
+func (r *reader) readBodies(first *parser) ([]*parser, error) {
+	var definitions []*global
+	for i := range r.globals.entries {
+		if g := &r.globals.entries[i]; g.definition != nil {
+			definitions = append(definitions, g)
+		}
+	}
+	workers := []*parser{first}
+	for len(workers) < parallel.Workers(len(definitions)) {
+		workers = append(workers, r.newParser(first.source))
+	}
+	return workers, parallel.Each(len(workers), len(definitions), func(worker, i int) (err error) {
+		p, g := workers[worker], definitions[i]
+		defer parallel.Recover(&err, func() string { return "reading " + g.name })
+		p.attempt(g.contents, func() { p.functionBody(g) })
+		return nil
+	})
 }

@@ -1,0 +1,101 @@
+package llvm
+
+import (
+	"path"
+
+	"github.com/whet-compiler/whet/internal/ir"
+)
+
+// scope is a subprogram or a lexical block within one.
+type scope struct {
+	file       string
+	subprogram *ir.Subprogram
+}
+
+func (p *parser) startPositions() {
+	p.positions = nil
+	p.out.Subprogram = p.scope(p.definition.subprogram).subprogram
+}
+
+// position reads a DILocation into the function's table.
+func (p *parser) position(n node) ir.Pos {
+	if !n.exists() {
+		return 0
+	}
+	if pos, known := p.positions[n]; known {
+		return pos
+	}
+	var room [6]field
+	list := p.fields(n, room[:0])
+	p.enter()
+	inlinedAt := p.position(list.named("inlinedAt").node)
+	p.leave()
+	within := p.scope(list.named("scope").node)
+	position := ir.Position{
+		File: within.file, Subprogram: within.subprogram, InlinedAt: inlinedAt,
+		Line: int32(max(0, list.named("line").number)), Column: int32(max(0, list.named("column").number)),
+	}
+	if within.subprogram == nil {
+		return remember(&p.positions, n, 0)
+	}
+	return remember(&p.positions, n, p.out.AddPosition(position))
+}
+
+// scope reads a chain of lexical blocks up to its subprogram. A long chain of
+// else-ifs nests deeply, so this is a loop.
+func (p *parser) scope(n node) scope {
+	if known, found := p.scopes[n]; found || !n.exists() {
+		return known
+	}
+	type link struct {
+		node node
+		file string
+	}
+	var chain []link
+	var subprogram *ir.Subprogram
+	for at := n; at.exists() && subprogram == nil; {
+		if known, found := p.scopes[at]; found {
+			subprogram = known.subprogram
+			break
+		}
+		// Until the chain is whole this entry has no subprogram, which ends a cycle.
+		remember(&p.scopes, at, scope{})
+		list := p.fields(at, nil)
+		chain = append(chain, link{at, p.file(list.named("file").node)})
+		if p.kindOf(at) == "DISubprogram" {
+			subprogram = intern(p.reader, &p.interned.subprograms, at, &ir.Subprogram{
+				Name: list.named("name").text, LinkageName: list.named("linkageName").text,
+				File: chain[len(chain)-1].file, Line: int32(list.named("line").number),
+			})
+		}
+		at = list.named("scope").node
+	}
+	for _, link := range chain {
+		p.scopes[link.node] = scope{link.file, subprogram}
+	}
+	return p.scopes[n]
+}
+
+// kindOf returns the name before a node's parenthesis.
+func (p *parser) kindOf(n node) string {
+	at := lexer{source: p.source}
+	for at.seek(n.offset); at.token != tokenMetadataName; at.next() {
+		if at.token == '!' {
+			return ""
+		}
+	}
+	return at.text
+}
+
+// file returns a DIFile's name, relative to the module's directory if it was so.
+func (p *parser) file(n node) string {
+	if name, known := p.files[n]; known {
+		return name
+	}
+	list := p.fields(n, nil)
+	name, directory := list.named("filename").text, list.named("directory").text
+	if directory != p.module.Directory && !path.IsAbs(name) {
+		name = path.Join(directory, name)
+	}
+	return remember(&p.files, n, name)
+}
