@@ -155,7 +155,7 @@ func (a *Aliases) mayTouch(v *ir.Value, l Location, write, ever bool) bool {
 	case v.Op.IsCall():
 		return a.callMayTouch(v, l, write, ever)
 	case v.Op == ir.OpStackRestore:
-		return !a.all(l.Pointer, func(object *ir.Value) bool { return isIdentified(object) && object.Op != ir.OpDynAlloca })
+		return !a.AllObjects(l.Pointer, func(object *ir.Value) bool { return IsIdentified(object) && object.Op != ir.OpDynAlloca })
 	case v.Op == ir.OpFence:
 		return !a.IsPrivate(l.Pointer)
 	case v.Order > ir.Relaxed && !a.IsPrivate(l.Pointer):
@@ -179,7 +179,7 @@ func (a *Aliases) callMayTouch(call *ir.Value, l Location, write, ever bool) boo
 	case !a.IsPrivate(l.Pointer):
 		return true
 	}
-	if write && !a.all(l.Pointer, func(object *ir.Value) bool { return object != call }) {
+	if write && !a.AllObjects(l.Pointer, func(object *ir.Value) bool { return object != call }) {
 		return true // An allocator gives its result its first contents.
 	}
 	for i := call.FirstCallArg(); i < call.NumArgs(); i++ {
@@ -203,7 +203,7 @@ func (a *Aliases) mayBeErrno(l Location) bool {
 	if tag := l.Tag; tag != nil && (tag.Base != tag.Access || tag.Access.Name != "int" && typeDepth(tag.Access) > 1) {
 		return false
 	}
-	return !a.all(l.Pointer, func(object *ir.Value) bool {
+	return !a.AllObjects(l.Pointer, func(object *ir.Value) bool {
 		return isLocal(object) || isGlobal(object) && object.Symbol().IsDefined()
 	})
 }

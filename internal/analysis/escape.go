@@ -110,3 +110,19 @@ func classifyArgument(call *ir.Value, index int) PointerUses {
 	}
 	return Passed | ReadThrough | WrittenThrough
 }
+
+// Writes returns the stores, fills and copies that can only write to the
+// object of the last walk.
+func (w *PointerWalker) Writes() (writes []*ir.Value) {
+	for _, pointer := range w.Derived {
+		if UnderlyingObject(pointer) != w.Derived[0] {
+			continue
+		}
+		for use := range pointer.Uses() {
+			if ClassifyUse(use) == WrittenThrough {
+				writes = append(writes, use.User())
+			}
+		}
+	}
+	return writes
+}

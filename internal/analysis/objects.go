@@ -46,8 +46,8 @@ func (p *address) findObjects() {
 	}
 }
 
-// all reports whether the pointer's objects are known, and each passes the test.
-func (a *Aliases) all(pointer *ir.Value, test func(object *ir.Value) bool) bool {
+// AllObjects reports whether the pointer's objects are known, and each passes the test.
+func (a *Aliases) AllObjects(pointer *ir.Value, test func(object *ir.Value) bool) bool {
 	p := a.addressOf(pointer)
 	for _, object := range p.objects[:p.numObjects] {
 		if !test(object) {
@@ -58,11 +58,11 @@ func (a *Aliases) all(pointer *ir.Value, test func(object *ir.Value) bool) bool 
 }
 
 // IsConstant reports whether the pointer leads to memory that never changes.
-func (a *Aliases) IsConstant(pointer *ir.Value) bool { return a.all(pointer, isConstantGlobal) }
+func (a *Aliases) IsConstant(pointer *ir.Value) bool { return a.AllObjects(pointer, isConstantGlobal) }
 
 // IsPrivate reports whether the pointer leads to memory that other code can
 // reach only while it is passed the address.
-func (a *Aliases) IsPrivate(pointer *ir.Value) bool { return a.all(pointer, a.isPrivate) }
+func (a *Aliases) IsPrivate(pointer *ir.Value) bool { return a.AllObjects(pointer, a.isPrivate) }
 
 func (a *Aliases) isPrivate(object *ir.Value) bool {
 	if !a.isLocalOrRestrict(object) {
@@ -97,7 +97,8 @@ func IsAllocation(v *ir.Value) bool {
 	return fresh(v.Call().Sig) || v.Callee() != nil && fresh(v.Callee().Sig)
 }
 
-func isIdentified(object *ir.Value) bool {
+// IsIdentified reports whether a pointer is a variable or an allocation, and so overlaps no other such.
+func IsIdentified(object *ir.Value) bool {
 	return isLocal(object) || isGlobal(object) && object.Symbol().Alias == nil
 }
 
@@ -119,14 +120,14 @@ func (a *Aliases) distinctObjects(p, q *address, x, y Location) bool {
 // excludes reports whether an access based on other, a different value, cannot lie in the object.
 func (a *Aliases) excludes(object, other *ir.Value, access Location) bool {
 	switch {
-	case object.Op == ir.OpUndef || object.IsIntConst(0) && isIdentified(other):
+	case object.Op == ir.OpUndef || object.IsIntConst(0) && IsIdentified(other):
 		return true
 	case isGlobal(object):
 		data := object.Symbol().Data
 		if data == nil {
 			return false
 		}
-		return isIdentified(other) || data.Unescaped && comesFromOutside(other) ||
+		return IsIdentified(other) || data.Unescaped && comesFromOutside(other) ||
 			data.Defined && !object.Symbol().IsInterposable() && access.IsExact() && access.Size > data.Size
 	case !a.isLocalOrRestrict(object):
 		return false

@@ -3,7 +3,7 @@ package ir
 // Table is a side table by value or block ID that grows as needed and is
 // cleared in constant time, so that one table serves many small jobs in a
 // large function. The zero value is empty.
-type Table[ID ValueID | BlockID, T any] struct {
+type Table[ID ValueID | BlockID | Pos, T any] struct {
 	entries []tableEntry[T]
 	epoch   uint32
 }

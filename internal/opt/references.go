@@ -17,7 +17,9 @@ type node struct {
 	symbol *ir.Symbol
 	// calls is the part of references that it calls directly.
 	references, calls []*node
-	finished          bool
+	// uses counts the places that mention it.
+	uses     int
+	finished bool
 
 	group *group
 	// number and low are Tarjan's; rank orders callees before callers.
@@ -45,15 +47,15 @@ func newReferenceGraph(m *ir.Module) *referenceGraph {
 	for _, n := range g.nodes {
 		switch s := n.symbol; {
 		case s.Alias != nil:
-			g.refer(n, s.Alias.Target, false)
+			g.refer(n, s.Alias.Target, 1, false)
 		case s.Data != nil:
 			for _, r := range s.Data.Relocs {
-				g.refer(n, r.Target, false)
+				g.refer(n, r.Target, 1, false)
 			}
 		default:
 			for _, c := range s.Func.Constants() {
 				if c.Op == ir.OpAddr && c.NumUses() > 0 {
-					g.refer(n, c.Symbol(), isCalled(c))
+					g.refer(n, c.Symbol(), c.NumUses(), isCalled(c))
 				}
 			}
 		}
@@ -70,8 +72,9 @@ func isCalled(address *ir.Value) bool {
 	return false
 }
 
-func (g *referenceGraph) refer(from *node, to *ir.Symbol, called bool) {
+func (g *referenceGraph) refer(from *node, to *ir.Symbol, uses int, called bool) {
 	if target := g.bySymbol[to]; target != nil {
+		target.uses += uses
 		from.references = append(from.references, target)
 		if called {
 			from.calls = append(from.calls, target)

@@ -34,10 +34,11 @@ func (r *runner) runCalleesFirst(steps []plannedStep) error {
 	errs := make([]error, len(groups))
 	work := func(worker, _ int) error {
 		w := &r.workers[worker]
-		w.context.Finished = graph.isFinished
+		w.context.Finished, w.context.UsedOnce = graph.isFinished, graph.isUsedOnce
 		for g := range queue.ready {
 			for _, n := range g.members {
 				if f := n.symbol.Func; f != nil && errs[g.index] == nil && !g.abandoned {
+					w.context.Recursive = len(g.members) > 1 || slices.Contains(n.references, n)
 					errs[g.index] = w.runFunc(steps, f)
 					n.finished = true
 				}
@@ -92,3 +93,5 @@ func (g *referenceGraph) isFinished(f *ir.Func) bool {
 	n := g.bySymbol[f.Symbol]
 	return n != nil && n.finished
 }
+
+func (g *referenceGraph) isUsedOnce(f *ir.Func) bool { return g.bySymbol[f.Symbol].uses == 1 }

@@ -35,6 +35,11 @@ type Context struct {
 	// Finished reports whether a function's optimization ended before that of
 	// the current one began, so that its body may be read and will not change.
 	Finished func(*ir.Func) bool
+	// UsedOnce reports whether the module mentioned a function in only one place,
+	// and Recursive whether the current one could reach itself, before the
+	// callees-first passes began.
+	UsedOnce  func(*ir.Func) bool
+	Recursive bool
 
 	scratch []any
 }

@@ -1,0 +1,166 @@
+package ipo
+
+// Arguments of internal functions.
+//
+// It assumes nothing. In a function that is only called directly, a parameter
+// that is the same constant in every call becomes that constant (Callahan,
+// Cooper, Kennedy and Torczon, "Interprocedural constant propagation", 1986),
+// and parameters and results that are not needed go.
+
+import (
+	"slices"
+
+	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/opt/pass"
+)
+
+// maxArgumentRounds bounds how far a constant travels down a chain of calls.
+const maxArgumentRounds = 4
+
+// calledFunc is a function with all of its calls.
+type calledFunc struct {
+	*ir.Func
+	calls []*ir.Value
+}
+
+// OptimizeArguments propagates constant arguments and drops needless ones.
+func OptimizeArguments(_ *pass.Context, m *ir.Module) (changed bool) {
+	var funcs []calledFunc
+	for _, s := range closedSymbols(m) {
+		if calls := directCalls(s); len(calls) > 0 && hasFreeSignature(s.Func) {
+			funcs = append(funcs, calledFunc{s.Func, calls})
+		}
+	}
+	for range maxArgumentRounds {
+		progress := false
+		for _, f := range funcs {
+			progress = f.propagateConstants() || progress
+			progress = f.dropParams() || progress
+		}
+		if !progress {
+			break
+		}
+		changed = true
+	}
+	for _, f := range funcs {
+		changed = f.dropResult() || changed
+	}
+	return changed
+}
+
+// directCalls returns a function's calls, or nil if it has any other use.
+func directCalls(s closedSymbol) (calls []*ir.Value) {
+	for _, address := range s.addresses {
+		for use := range address.Uses() {
+			call := use.User()
+			if s.Func == nil || use.Index() != 0 || call.Callee() != s.Func || call.Has(ir.MustTail) || !call.Call().Sig.SameABI(s.Func.Sig) {
+				return nil
+			}
+			calls = append(calls, call)
+		}
+	}
+	return calls
+}
+
+func hasFreeSignature(f *ir.Func) bool {
+	for _, b := range f.Blocks {
+		last := b.Last().Prev()
+		for last != nil && last.Op.IsProjection() {
+			last = last.Prev()
+		}
+		if last != nil && last.Has(ir.MustTail) {
+			return false
+		}
+	}
+	return !f.Sig.Variadic && !isNaked(f)
+}
+
+func (f calledFunc) propagateConstants() (changed bool) {
+	for i, param := range f.Params {
+		if param.NumUses() == 0 || f.Sig.Params[i].Attrs&ir.ByVal != 0 {
+			continue
+		}
+		if constant := f.commonConstant(i); constant != nil {
+			param.ReplaceUses(f.Import(constant))
+			changed = true
+		}
+	}
+	return changed
+}
+
+func (f calledFunc) commonConstant(i int) (common *ir.Value) {
+	for _, call := range f.calls {
+		switch arg := call.Arg(1 + i); {
+		case arg == f.Params[i]:
+		case !arg.IsConstant() || common != nil && !common.SameOperation(arg):
+			return nil
+		default:
+			common = arg
+		}
+	}
+	return common
+}
+
+// isNeeded reports whether parameter i does more than pass itself on to the next level of recursion.
+func (f calledFunc) isNeeded(i int) bool {
+	params := f.Sig.Params
+	if params[i].Attrs&(ir.Paired|ir.StructRet) != 0 || i > 0 && params[i-1].Attrs&ir.Paired != 0 {
+		return true
+	}
+	for use := range f.Params[i].Uses() {
+		if use.User().Callee() != f.Func || use.Index() != 1+i {
+			return true
+		}
+	}
+	return false
+}
+
+func (f calledFunc) dropParams() (changed bool) {
+	for i := len(f.Params) - 1; i >= 0; i-- {
+		if f.isNeeded(i) {
+			continue
+		}
+		for _, call := range f.calls {
+			for arg := 1 + i; arg+1 < call.NumArgs(); arg++ {
+				call.SetArg(arg, call.Arg(arg+1))
+			}
+			call.TruncateArgs(call.NumArgs() - 1)
+		}
+		f.editSignature(func(sig *ir.Signature) { sig.Params = slices.Delete(sig.Params, i, i+1) })
+		f.Params, changed = slices.Delete(f.Params, i, i+1), true
+	}
+	for i, param := range f.Params {
+		param.Aux = int64(i)
+	}
+	return changed
+}
+
+func (f calledFunc) dropResult() bool {
+	if len(f.Sig.Results) == 0 || slices.ContainsFunc(f.calls, func(call *ir.Value) bool { return call.NumUses() > 0 }) {
+		return false
+	}
+	f.editSignature(func(sig *ir.Signature) { sig.Results = nil })
+	for _, call := range f.calls {
+		if call.Op == ir.OpCall {
+			call.Type = ir.Void
+		}
+	}
+	for _, b := range f.Blocks {
+		if b.Last().Op == ir.OpReturn {
+			b.Last().TruncateArgs(0)
+		}
+	}
+	return true
+}
+
+// editSignature makes one change to the function's signature and to each call's.
+func (f calledFunc) editSignature(edit func(*ir.Signature)) {
+	f.Sig = cloneSignature(f.Sig)
+	edit(f.Sig)
+	for _, call := range f.calls {
+		description := *call.Call()
+		description.Sig = cloneSignature(description.Sig)
+		edit(description.Sig)
+		call.SetCall(&description)
+	}
+}
