@@ -3,7 +3,7 @@ package analysis
 import "github.com/whet-compiler/whet/internal/ir"
 
 const (
-	maxTerms   = 3
+	maxTerms   = 4
 	maxObjects = 4
 	// maxSteps bounds the instructions that are looked through for one pointer.
 	maxSteps = 32
@@ -23,7 +23,8 @@ type address struct {
 	base   *ir.Value
 	offset int64
 	terms  [maxTerms]term
-	count  int8
+	// count is of the terms, and steps of the index operations looked through.
+	count, steps int8
 	// mayWrap says that the sum may differ from the true one by a multiple of 2^64.
 	mayWrap bool
 	// objects is what it may point into; there are none if that is unknown.
@@ -39,9 +40,16 @@ func (a *Aliases) addressOf(pointer *ir.Value) *address {
 	a.addresses = append(a.addresses, address{})
 	a.known.Set(pointer.ID, int32(len(a.addresses)))
 	p := &a.addresses[len(a.addresses)-1]
-	p.decompose(pointer)
+	p.decompose(a.f, pointer)
 	p.findObjects()
 	return p
+}
+
+func (a *Aliases) resolve(l Location) *address {
+	if l.translated != nil {
+		return l.translated
+	}
+	return a.addressOf(l.Pointer)
 }
 
 func (p *address) isStale() bool {
@@ -53,7 +61,7 @@ func (p *address) isStale() bool {
 	return p.base.Op == ir.OpInvalid
 }
 
-func (p *address) decompose(pointer *ir.Value) {
+func (p *address) decompose(f *ir.Func, pointer *ir.Value) {
 	for steps := 0; pointer.Op == ir.OpPtrAdd && pointer.Type == ir.Ptr && steps < maxSteps; steps++ {
 		index := pointer.Arg(1)
 		if index.Op == ir.OpConst {
@@ -62,24 +70,47 @@ func (p *address) decompose(pointer *ir.Value) {
 			break
 		} else {
 			p.mayWrap = p.mayWrap || !pointer.Has(ir.InBounds)
-			p.addIndex(term{index, ir.OpInvalid, 1})
+			p.addIndex(term{index, ir.OpInvalid, 1}, 0)
 		}
 		pointer = pointer.Arg(0)
 	}
 	p.base = pointer
-	if pointer.Op == ir.OpAddr {
-		p.offset += pointer.Aux
+	if pointer.Op == ir.OpAddr && pointer.Aux != 0 {
+		p.base, p.offset = f.Addr(pointer.Symbol(), 0), p.offset+pointer.Aux
 	}
 }
 
-// addIndex adds a term, after moving its constant parts into the offset and the scale.
-func (p *address) addIndex(t term) {
-	for range maxSteps {
-		if !p.peel(&t) {
-			break
-		}
+// addIndex adds a term, taken apart as far as it is linear. It leaves room for reserved more.
+func (p *address) addIndex(t term, reserved int8) {
+	for p.steps < maxSteps && p.peel(&t) {
+		p.steps++
 	}
-	p.count = int8(len(addTerm(p.terms[:p.count], t)))
+	switch v := t.value; {
+	case v.Op == ir.OpConst && t.extend == ir.OpZExt:
+		p.addProduct(int64(v.Uint()), t.scale)
+	case v.Op == ir.OpConst:
+		p.addProduct(v.Aux, t.scale)
+	case v.Op == ir.OpAdd && p.count+reserved+2 < maxTerms && (t.extend == ir.OpInvalid || v.Has(t.noWrap())) && p.steps < maxSteps:
+		p.steps++
+		p.mayWrap = p.mayWrap || !v.Has(t.noWrap())
+		p.addIndex(term{v.Arg(0), t.extend, t.scale}, reserved+1)
+		p.addIndex(term{v.Arg(1), t.extend, t.scale}, reserved)
+	default:
+		p.count = int8(len(addTerm(p.terms[:p.count], t)))
+	}
+}
+
+func (p *address) addProduct(n, scale int64) {
+	p.offset += n * scale
+	p.mayWrap = p.mayWrap || !isSmall(n) || !isSmall(scale)
+}
+
+// noWrap returns the flag that lets the term's extension pass through an operation.
+func (t term) noWrap() ir.Flags {
+	if t.extend == ir.OpZExt {
+		return ir.NUW
+	}
+	return ir.NSW
 }
 
 // peel looks through the operation that computes a term, if it is linear.
@@ -103,9 +134,9 @@ func (p *address) peel(t *term) bool {
 		return false
 	}
 	n, known := v.Arg(1).IntConst()
-	noWrap := ir.NSW
+	noWrap := t.noWrap()
 	if t.extend == ir.OpZExt {
-		n, noWrap = int64(v.Arg(1).Uint()), ir.NUW
+		n = int64(v.Arg(1).Uint())
 	}
 	if v.Op == ir.OpOr {
 		noWrap = ir.Disjoint

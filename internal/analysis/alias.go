@@ -9,6 +9,8 @@ type Location struct {
 	Size int64
 	// Tag may be nil.
 	Tag *ir.AccessTag
+	// translated, if set, is where Pointer will lead once some edges are taken.
+	translated *address
 }
 
 // The sizes that are not exact.
@@ -38,7 +40,7 @@ func LocationOf(v *ir.Value) Location {
 	case ir.OpVaStart:
 		size = Onward
 	}
-	return Location{v.Arg(0), size, v.Tag}
+	return Location{Pointer: v.Arg(0), Size: size, Tag: v.Tag}
 }
 
 // SourceOf returns what a memcpy or memmove reads.
@@ -81,10 +83,10 @@ func (a *Aliases) Reset(f *ir.Func) {
 
 // Alias compares two locations, taking each SSA value to mean the same in both.
 func (a *Aliases) Alias(x, y Location) AliasResult {
-	if x.Pointer == y.Pointer {
+	if x.Pointer == y.Pointer && x.translated == y.translated {
 		return MustAlias
 	}
-	p, q := a.addressOf(x.Pointer), a.addressOf(y.Pointer)
+	p, q := a.resolve(x), a.resolve(y)
 	if SameObject(p.base, q.base) {
 		if result, certain := compareOffsets(p, q, x.Size, y.Size); certain {
 			return result
@@ -99,7 +101,7 @@ func (a *Aliases) Alias(x, y Location) AliasResult {
 // NeverOverlap reports whether two locations are apart even when their pointers
 // come from different iterations of a loop.
 func (a *Aliases) NeverOverlap(x, y Location) bool {
-	p, q := a.addressOf(x.Pointer), a.addressOf(y.Pointer)
+	p, q := a.resolve(x), a.resolve(y)
 	if SameObject(p.base, q.base) && (p.base.Block == nil || p.base.Op == ir.OpAlloca) && p.count+q.count == 0 {
 		if result, certain := compareOffsets(p, q, x.Size, y.Size); certain {
 			return result == NoAlias
@@ -110,10 +112,12 @@ func (a *Aliases) NeverOverlap(x, y Location) bool {
 
 // Distance returns how many bytes to lies after from, if that is a constant.
 func (a *Aliases) Distance(from, to *ir.Value) (bytes int64, known bool) {
-	if from == to {
-		return 0, true
-	}
-	p, q := a.addressOf(from), a.addressOf(to)
+	return a.Gap(Location{Pointer: from}, Location{Pointer: to})
+}
+
+// Gap is Distance for the starts of two locations.
+func (a *Aliases) Gap(from, to Location) (bytes int64, known bool) {
+	p, q := a.resolve(from), a.resolve(to)
 	if p.count != q.count || !SameObject(p.base, q.base) {
 		return 0, false
 	}
