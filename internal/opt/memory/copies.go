@@ -18,6 +18,9 @@ import (
 // windowSize is the most instructions that are searched before a copy.
 const windowSize = 128
 
+// maxMoveBytes is the most that is moved through registers, where overlap costs nothing.
+const maxMoveBytes = 64
+
 // A run of stores that is at least this long, in stores and in bytes, becomes a fill.
 const (
 	minFillStores = 4
@@ -25,9 +28,10 @@ const (
 )
 
 type copyOptimizer struct {
-	f       *ir.Func
-	aliases analysis.Aliases
-	walker  analysis.PointerWalker
+	f           *ir.Func
+	aliases     analysis.Aliases
+	walker      analysis.PointerWalker
+	callsSetjmp bool
 	// window holds the instructions before a copy, last first.
 	window []*ir.Value
 	marks  ir.Table[ir.ValueID, bool]
@@ -36,7 +40,7 @@ type copyOptimizer struct {
 // OptimizeCopies removes and narrows copies and fills.
 func OptimizeCopies(ctx *pass.Context, f *ir.Func) (changed bool) {
 	c := pass.Scratch[copyOptimizer](ctx)
-	c.f = f
+	c.f, c.callsSetjmp = f, callsSetjmp(f)
 	c.aliases.Reset(f)
 	for v := range f.Values() {
 		switch {
@@ -123,13 +127,13 @@ func (c *copyOptimizer) lastWrite(at *ir.Value, l analysis.Location) (write *ir.
 		return write, offset
 	}
 	origin := analysis.SourceOf(write)
+	if write.Op == ir.OpMemmove && c.aliases.MayModify(write, origin) {
+		return nil, 0
+	}
 	for _, v := range c.window {
 		if c.aliases.MayModify(v, origin) {
 			return nil, 0
 		}
-	}
-	if write.Op == ir.OpMemmove {
-		return nil, 0 // It may have changed its own source.
 	}
 	return write, offset
 }
@@ -145,12 +149,8 @@ func (c *copyOptimizer) forwardSource(v *ir.Value) bool {
 		v.SetArg(1, write.Arg(1))
 		return true
 	}
-	if c.aliases.Alias(analysis.LocationOf(write), analysis.SourceOf(write)) == analysis.MustAlias {
-		return false
-	}
-	// Whole objects that may overlap could not be copied in any order.
 	origin := analysis.Location{Pointer: write.Arg(1), Size: analysis.LocationOf(write).Size}
-	if c.aliases.Alias(origin, analysis.LocationOf(v)) == analysis.MayAlias {
+	if c.aliases.Alias(origin, analysis.LocationOf(v)) == analysis.MayAlias && origin.Size > maxMoveBytes {
 		return false
 	}
 	v.SetArg(1, ir.Before(v).Offset(write.Arg(1), offset))

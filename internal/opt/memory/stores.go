@@ -45,13 +45,10 @@ type storeRemover struct {
 // RemoveStores deletes the writes that nothing can observe.
 func RemoveStores(ctx *pass.Context, f *ir.Func) (changed bool) {
 	e := pass.Scratch[storeRemover](ctx)
-	e.f, e.callsSetjmp, e.lostEdges = f, false, false
+	e.f, e.callsSetjmp, e.lostEdges = f, callsSetjmp(f), false
 	for v := range f.Values() {
-		switch {
-		case v.Op == ir.OpAlloca || v.Type == ir.Ptr && allocationOf(v) != nil:
+		if v.Op == ir.OpAlloca || v.Type == ir.Ptr && allocationOf(v) != nil {
 			changed = e.removeUnread(v) || changed
-		case v.Op.IsCall() && v.CallAttrs()&ir.ReturnsTwice != 0:
-			e.callsSetjmp = true
 		}
 	}
 	if e.lostEdges {
@@ -67,6 +64,20 @@ func RemoveStores(ctx *pass.Context, f *ir.Func) (changed bool) {
 		}
 	}
 	return changed
+}
+
+func callsSetjmp(f *ir.Func) bool {
+	for _, c := range f.Constants() {
+		if c.Op != ir.OpAddr || c.Symbol().Func == nil {
+			continue
+		}
+		for use := range c.Uses() {
+			if call := use.User(); call.Op.IsCall() && call.CallAttrs()&ir.ReturnsTwice != 0 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func isPlainWrite(v *ir.Value) bool {

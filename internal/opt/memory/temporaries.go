@@ -122,7 +122,7 @@ func (c *copyOptimizer) canWriteEarly(v *ir.Value) bool {
 	diesIfLeft := base.Op == ir.OpAlloca && c.aliases.IsPrivate(base) ||
 		base.Op == ir.OpParam && c.f.Sig.Params[base.Aux].Attrs&ir.StructRet != 0
 	for _, w := range c.window {
-		if w == base || c.aliases.MayRead(w, to) || c.aliases.MayModify(w, to) || w.MayNotContinue() && !diesIfLeft {
+		if w == base || c.aliases.MayRead(w, to) || c.aliases.MayModify(w, to) || w.MayNotContinue() && (!diesIfLeft || c.callsSetjmp) {
 			return false
 		}
 	}
