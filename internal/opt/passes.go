@@ -1,7 +1,23 @@
 package opt
 
-import "github.com/whet-compiler/whet/internal/opt/memory"
+import (
+	"github.com/whet-compiler/whet/internal/opt/ipo"
+	"github.com/whet-compiler/whet/internal/opt/memory"
+)
 
 var passes = []Pass{
 	{Name: "sroa", Summary: "Turn local variables and their fields into SSA values", Func: memory.ReplaceScalars},
+	{Name: "loads", Summary: "Replace loads by values that are already known", Func: memory.ForwardLoads},
+	{Name: "carry", Summary: "Replace loads by values from the previous iteration too", Func: memory.CarryLoads},
+	{Name: "stores", Summary: "Remove writes and allocations that nothing reads", Func: memory.RemoveStores},
+	{Name: "copies", Summary: "Remove temporaries, and narrow copies and fills", Func: memory.OptimizeCopies},
+
+	{Name: "inline", Summary: "Replace calls by their callees' bodies where that pays", Func: ipo.Inline, CalleesFirst: true},
+	{Name: "alwaysinline", Summary: "Inline the functions that demand it", Func: ipo.InlineAlways, CalleesFirst: true},
+	{Name: "attrs", Summary: "Record what callers may assume of each function", Func: ipo.InferAttrs, CalleesFirst: true},
+	{Name: "library", Summary: "Give C and C++ library functions their attributes", Module: ipo.AnnotateLibrary},
+	{Name: "globals", Summary: "Find internal variables that are constant, unread or unescaped", Module: ipo.OptimizeGlobals},
+	{Name: "arguments", Summary: "Propagate constant arguments, and drop unused ones", Module: ipo.OptimizeArguments},
+	{Name: "dropcopies", Summary: "Drop the bodies that were given only for inlining", Module: ipo.DropCopies},
+	{Name: "prune", Summary: "Remove unreachable symbols", Module: ipo.Prune},
 }

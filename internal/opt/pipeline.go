@@ -22,8 +22,20 @@ func run(names ...string) []step {
 // cleanedUp is a function pass with the steps that follow it if it changed anything.
 func cleanedUp(name string, then ...[]step) []step { return []step{{name, slices.Concat(then...)}} }
 
-var unoptimized = slices.Concat[[]step]()
+var unoptimized = run("prune", "alwaysinline", "dropcopies", "prune")
 
 var optimized = slices.Concat(
+	run("prune", "library"),
 	run("sroa"),
+	run("globals", "arguments"),
+
+	// Callees first: make each function small and plain before its callers judge it.
+	cleanedUp("inline", run("sroa"), cleanedUp("inline", run("sroa"))),
+	run("copies", "loads", "stores", "sroa"),
+	run("attrs"),
+	run("dropcopies", "prune", "globals", "arguments"),
+
+	// What is left is emitted: now make it fast, at the price of size.
+	run("loads", "carry", "stores"),
+	run("prune"),
 )
