@@ -61,6 +61,8 @@ const (
 	StrictFP   // may change the rounding mode or read exception flags
 	// LibraryMemOnly is ArgMemOnly, but for errno and the C library's private state.
 	LibraryMemOnly
+	// Builtin, on a call, overrides its callee's NoBuiltin, as a new-expression does.
+	Builtin
 
 	// Stateless describes a call that is as good as a pure operation, but for speculation.
 	Stateless = NoRead | NoWrite | NoUnwind | WillReturn

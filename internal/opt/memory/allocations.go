@@ -18,7 +18,7 @@ var (
 func isCallTo(v *ir.Value, names ...string) bool {
 	callee := v.Callee()
 	return callee != nil && v.NumArgs() > 1 && slices.Contains(names, callee.Name()) &&
-		v.Call().Attrs&ir.NoBuiltin == 0 && callee.IsDeclaration()
+		v.CallAttrs()&(ir.NoBuiltin|ir.Builtin) != ir.NoBuiltin && callee.IsDeclaration()
 }
 
 func isRelease(v *ir.Value) bool {
