@@ -2,8 +2,14 @@
 package codegen
 
 import (
-	"errors"
+	"slices"
 
+	"github.com/whet-compiler/whet/internal/codegen/legalize"
+	"github.com/whet-compiler/whet/internal/codegen/object"
+	"github.com/whet-compiler/whet/internal/codegen/prepare"
+	"github.com/whet-compiler/whet/internal/codegen/x86/asm"
+	"github.com/whet-compiler/whet/internal/ir/verify"
+	"github.com/whet-compiler/whet/internal/parallel"
 	"github.com/whet-compiler/whet/internal/codegen/x86"
 	"github.com/whet-compiler/whet/internal/ir"
 )
@@ -23,6 +29,61 @@ type Options struct {
 }
 
 // Compile generates code for a module, which it uses up.
-func Compile(*ir.Module, Options) ([]byte, error) {
-	return nil, errors.New("the back end is not written yet")
+func Compile(m *ir.Module, options Options) ([]byte, error) {
+	format := object.ELF
+	if options.Assembly {
+		format = object.Text
+	}
+	funcs := slices.DeleteFunc(m.Funcs(), func(f *ir.Func) bool { return f.Symbol.Linkage == ir.AvailableExternally })
+	compilers := make([]*x86.Compiler, parallel.Workers(len(funcs)))
+	for i := range compilers {
+		compilers[i] = x86.NewCompiler(x86.Options{
+			CPU: options.CPU, Format: format, Optimize: options.Optimize, Shared: options.Shared, Verify: options.Verify,
+		})
+	}
+	code := make([]*object.Code, len(funcs))
+	err := parallel.Each(len(compilers), len(funcs), func(worker, i int) (err error) {
+		defer parallel.Recover(&err, func() string { return "generating code for function " + funcs[i].Name() })
+		code[i], err = compileFunc(compilers[worker], funcs[i], options)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	file := asm.NewFile(object.Options{Format: format, Source: m.SourceFile, Directory: m.Directory})
+	for _, c := range code {
+		file.AddCode(c)
+	}
+	addSymbols(file, m)
+	return file.Finish()
+}
+
+func compileFunc(compiler *x86.Compiler, f *ir.Func, options Options) (*object.Code, error) {
+	if err := legalize.Func(options.CPU, f); err != nil {
+		return nil, err
+	}
+	prepare.Func(f, options.Optimize)
+	if options.Verify {
+		if err := verify.Func(f); err != nil {
+			panic(err)
+		}
+	}
+	description := &object.Function{Symbol: describeSymbol(f.Symbol)}
+	if options.Debug {
+		describePositions(description, f)
+	}
+	return compiler.Compile(f, description)
+}
+
+func describePositions(description *object.Function, f *ir.Func) {
+	if source := f.Subprogram; source != nil {
+		description.Pos = uint32(f.AddPosition(ir.Position{File: source.File, Line: source.Line, Subprogram: source}))
+	}
+	for _, p := range f.Positions {
+		position := object.Position{File: p.File, Line: int(p.Line), Column: int(p.Column), Function: f.Name(), InlinedAt: uint32(p.InlinedAt)}
+		if p.Subprogram != nil {
+			position.Function, position.LinkageName = p.Subprogram.Name, p.Subprogram.LinkageName
+		}
+		description.Positions = append(description.Positions, position)
+	}
 }

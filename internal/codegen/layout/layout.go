@@ -1,0 +1,86 @@
+// Package layout orders a function's blocks so that likely edges fall through
+// and cold code stays out of the way. It grows chains from the heaviest edge
+// down, after Pettis and Hansen.
+package layout
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Edge is a way for one block to fall into another. Blocks are numbered in an
+// order in which only back edges lead to a lower number, and 0 is the entry.
+type Edge struct {
+	From, To  int32
+	Frequency float32
+	// Only says that From has no other successor, so falling through also saves a jump.
+	Only bool
+}
+
+// Block is what Order must know of a block.
+type Block struct {
+	// Omitted blocks get no place.
+	Omitted bool
+	// Cold blocks go last, unless they are chained to others.
+	Cold bool
+}
+
+// Order returns the blocks' numbers in the order for their code. It sorts edges.
+func Order(blocks []Block, edges []Edge) []int32 {
+	weight := func(e Edge) float32 {
+		if e.Only {
+			return 2 * e.Frequency
+		}
+		return e.Frequency
+	}
+	slices.SortStableFunc(edges, func(a, b Edge) int { return cmp.Compare(weight(b), weight(a)) })
+	links := newChains(len(blocks))
+	for _, e := range edges {
+		// A conditional back edge is best taken: the loop's exit then falls through.
+		if (e.From < e.To || e.Only) && blocks[e.From].Cold == blocks[e.To].Cold {
+			links.join(e.From, e.To)
+		}
+	}
+	order := make([]int32, 0, len(blocks))
+	placed := make([]bool, len(blocks))
+	for _, cold := range [...]bool{false, true} {
+		for i, b := range blocks {
+			if b.Omitted || placed[i] || b.Cold != cold && i > 0 {
+				continue
+			}
+			at := int32(i)
+			for links[at].previous != none {
+				at = links[at].previous
+			}
+			for ; at != none; at = links[at].next {
+				order, placed[at] = append(order, at), true
+			}
+		}
+	}
+	return order
+}
+
+const none = -1
+
+// link is a block's place in its chain. At either end of a chain, otherEnd is the opposite one.
+type link struct{ previous, next, otherEnd int32 }
+
+type chains []link
+
+func newChains(n int) chains {
+	c := make(chains, n)
+	for i := range c {
+		c[i] = link{none, none, int32(i)}
+	}
+	return c
+}
+
+// join puts to after from, if one ends a chain and the other starts another.
+func (c chains) join(from, to int32) {
+	head, tail := c[from].otherEnd, c[to].otherEnd
+	if c[from].next != none || c[to].previous != none || head == to || to == 0 {
+		return
+	}
+	c[from].next, c[to].previous = to, from
+	c[head].otherEnd, c[tail].otherEnd = tail, head
+}
