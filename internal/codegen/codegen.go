@@ -7,11 +7,11 @@ import (
 	"github.com/whet-compiler/whet/internal/codegen/legalize"
 	"github.com/whet-compiler/whet/internal/codegen/object"
 	"github.com/whet-compiler/whet/internal/codegen/prepare"
+	"github.com/whet-compiler/whet/internal/codegen/x86"
 	"github.com/whet-compiler/whet/internal/codegen/x86/asm"
+	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/ir/verify"
 	"github.com/whet-compiler/whet/internal/parallel"
-	"github.com/whet-compiler/whet/internal/codegen/x86"
-	"github.com/whet-compiler/whet/internal/ir"
 )
 
 // Options say what to generate.

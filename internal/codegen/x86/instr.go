@@ -132,7 +132,9 @@ func updating(out, in isa.Operand) isa.Operand {
 	return out
 }
 
-func isRegister(o *isa.Operand) bool { return o.Kind == isa.GPR || o.Kind == isa.Vec || o.Kind == isa.Mask }
+func isRegister(o *isa.Operand) bool {
+	return o.Kind == isa.GPR || o.Kind == isa.Vec || o.Kind == isa.Mask
+}
 
 func fitsInt32(n int64) bool { return n == int64(int32(n)) }
 

@@ -35,7 +35,7 @@ type selector struct {
 	constantPool
 	references
 	tables []jumpTable
-	frame frame
+	frame  frame
 }
 
 type codeRange struct{ first, end int32 }
@@ -102,7 +102,7 @@ func (s *selector) survey(b *ir.Block) {
 
 func (s *selector) selectBlock(b *ir.Block) {
 	for v := b.Last(); v != nil; v = v.Prev() {
-		if s.values[v.ID].reg == isa.NoReg && v.Type != ir.F80 && (v.Op.IsPure() || !v.HasEffects()) {
+		if s.values[v.ID].reg == isa.NoReg && v.Type != ir.F80 && v.Type != ir.Tuple && (v.Op.IsPure() || !v.HasEffects()) {
 			continue
 		}
 		first := len(s.code)
