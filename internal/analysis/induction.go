@@ -297,22 +297,28 @@ func (in *Inductions) testExcludesWrap(c Counter, signed bool) (phi, next bool) 
 	return phi, false
 }
 
-// NoWrap returns the flags, of NSW and NUW, that the sum c.Next has or may be given.
-func (in *Inductions) NoWrap(c Counter) ir.Flags {
-	flags := c.Next.Flags & (ir.NSW | ir.NUW)
-	if c.Next.Op != ir.OpAdd || c.Next.Arg(0) != c.Phi || c.Next.Arg(1).Op != ir.OpConst {
-		return flags
+// NeverWraps reports whether the exact result of a narrow sum, difference,
+// product or shift fits its type, so that it may be given NSW or NUW.
+func (in *Inductions) NeverWraps(v *ir.Value, signed bool) bool {
+	if flagsExclude(v, extensionFor(signed)) {
+		return true
 	}
-	excluded := func(signed bool) bool {
-		_, next := in.testExcludesWrap(c, signed)
-		phi, width := in.Of(c.Phi), c.Phi.Type.Bits()
-		return next || width < 64 && in.fits(phi, width, signed) && in.fits(phi.Plus(c.Next.Arg(1).Aux), width, signed)
+	x, y := in.Extended(v.Arg(0), signed), in.Extended(v.Arg(1), signed)
+	exact, ok := in.AddScaled(x, y, addendSign(v)), true
+	switch v.Op {
+	case ir.OpMul:
+		exact, ok = in.Mul(x, y)
+	case ir.OpShl:
+		exact, ok = in.Scale(x, 1<<(y.Const&63)), y.IsConst()
 	}
-	if flags&ir.NSW == 0 && excluded(true) {
-		flags |= ir.NSW
+	width := v.Type.Bits()
+	if ok && width <= 32 && in.fits(exact, width, signed) {
+		return true
 	}
-	if flags&ir.NUW == 0 && c.Next.Arg(1).Aux > 0 && excluded(false) {
-		flags |= ir.NUW
+	c, ok := in.counter(v.Arg(0))
+	if !ok || c.Next != v || v.Op != ir.OpAdd || v.Arg(1).Op != ir.OpConst || !signed && v.Arg(1).Aux < 0 {
+		return false
 	}
-	return flags
+	_, next := in.testExcludesWrap(c, signed)
+	return next || !signed && v.Has(ir.NSW) && c.First.Op == ir.OpConst && c.First.Aux >= 0
 }

@@ -175,7 +175,7 @@ func (in *Inductions) meetsBound(loop *Loop, c *ExitCount, onlyExit bool) bool {
 	if !onlyExit || !AlwaysContinues(loop) {
 		return false
 	}
-	return in.neverWraps(c.Moving, loop, true) || in.neverWraps(c.Moving, loop, false)
+	return in.movesSteadily(c.Moving, loop, true) || in.movesSteadily(c.Moving, loop, false)
 }
 
 // isMultiple reports whether a power of two divides a form.
@@ -209,7 +209,7 @@ func AlwaysContinues(loop *Loop) bool {
 func (in *Inductions) passesBound(loop *Loop, c *ExitCount, step int64) bool {
 	width, bound := c.Type.Bits(), in.Of(c.Bound)
 	strict := c.Stay&ir.Equal == 0
-	steady := in.neverWraps(c.Moving, loop, c.Stay.IsSigned())
+	steady := in.movesSteadily(c.Moving, loop, c.Stay.IsSigned())
 	if !steady && (!strict || c.Divisor != 1) && !in.leavesRoom(c, bound) {
 		return false
 	}
@@ -254,8 +254,8 @@ func (in *Inductions) leavesRoom(c *ExitCount, bound Affine) bool {
 	return ok && r.within(interval{all.low + overshoot, all.high})
 }
 
-// neverWraps reports whether flags make v poison once it has wrapped around.
-func (in *Inductions) neverWraps(v *ir.Value, loop *Loop, signed bool) bool {
+// movesSteadily reports whether flags make v poison once it has wrapped around.
+func (in *Inductions) movesSteadily(v *ir.Value, loop *Loop, signed bool) bool {
 	ext := extensionFor(signed)
 	origin, _, exact := in.addedTo(v, loop, ext)
 	c, ok := in.counter(origin)

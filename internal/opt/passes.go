@@ -2,6 +2,7 @@ package opt
 
 import (
 	"github.com/whet-compiler/whet/internal/opt/ipo"
+	"github.com/whet-compiler/whet/internal/opt/loop"
 	"github.com/whet-compiler/whet/internal/opt/memory"
 )
 
@@ -11,6 +12,15 @@ var passes = []Pass{
 	{Name: "carry", Summary: "Replace loads by values from the previous iteration too", Func: memory.CarryLoads},
 	{Name: "stores", Summary: "Remove writes and allocations that nothing reads", Func: memory.RemoveStores},
 	{Name: "copies", Summary: "Remove temporaries, and narrow copies and fills", Func: memory.OptimizeCopies},
+
+	{Name: "rotate", Summary: "Move exit tests to the bottom of loops", Func: loop.Rotate},
+	{Name: "licm", Summary: "Move invariant code, and memory that can live in a register, out of loops", Func: loop.LICM},
+	{Name: "unswitch", Summary: "Move invariant branches out of loops", Func: loop.Unswitch},
+	{Name: "indvars", Summary: "Widen and merge counters, compute exit values, and delete idle loops", Func: loop.IndVars},
+	{Name: "idioms", Summary: "Turn loops that fill or copy into memset and memcpy", Func: loop.Idioms},
+	{Name: "unroll", Summary: "Replace short loops by their iterations", Func: loop.Unroll},
+	{Name: "unrolllate", Summary: "Unroll the short and the tiny loops that were not vectorized", Func: loop.UnrollLate},
+	{Name: "strength", Summary: "Give inner loops as few counters as their addresses need", Func: loop.Strength},
 
 	{Name: "inline", Summary: "Replace calls by their callees' bodies where that pays", Func: ipo.Inline, CalleesFirst: true},
 	{Name: "alwaysinline", Summary: "Inline the functions that demand it", Func: ipo.InlineAlways, CalleesFirst: true},

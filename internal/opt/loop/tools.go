@@ -1,0 +1,196 @@
+package loop
+
+import (
+	"iter"
+
+	"github.com/whet-compiler/whet/internal/analysis"
+	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/opt/pass"
+	"github.com/whet-compiler/whet/internal/opt/ssa"
+	"github.com/whet-compiler/whet/internal/target"
+)
+
+// Tools are the analyses and editors that loop passes share, with their buffers.
+type Tools struct {
+	*pass.Context
+	Nest       *analysis.LoopNest
+	Dom        *analysis.DomTree
+	Inductions analysis.Inductions
+	Aliases    analysis.Aliases
+	Updater    ssa.Updater
+	Cloner     ir.Cloner
+
+	live ir.Table[ir.ValueID, bool]
+	work []*ir.Value
+}
+
+// Prepare canonicalizes f's loops and returns tools for them, or nil if there
+// are none. It reports whether that changed f.
+func Prepare(ctx *pass.Context, f *ir.Func) (*Tools, bool) {
+	if len(f.Blocks) == 1 || len(analysis.Loops(f).Loops) == 0 {
+		return nil, false
+	}
+	changed := Canonicalize(f)
+	t := pass.Scratch[Tools](ctx)
+	t.Context, t.Nest, t.Dom = ctx, analysis.Loops(f), analysis.Dominators(f)
+	t.Aliases.Reset(f)
+	return t, changed
+}
+
+// Focus turns the induction analysis to a loop, and returns it.
+func (t *Tools) Focus(loop *analysis.Loop) *analysis.Inductions {
+	t.Inductions.Focus(t.Dom, loop)
+	return &t.Inductions
+}
+
+// Innermost yields the loops that hold no others.
+func (t *Tools) Innermost() iter.Seq[*analysis.Loop] {
+	return func(yield func(*analysis.Loop) bool) {
+		for _, loop := range t.Nest.Loops {
+			if len(loop.Children) == 0 && !yield(loop) {
+				return
+			}
+		}
+	}
+}
+
+// has reports whether the target does an operation on a type without help.
+func (t *Tools) has(op ir.Op, typ ir.Type) bool { return t.Target.Action(op, typ, typ) == target.Legal }
+
+// canCount reports whether the target has what the expansion of a count may need.
+func (t *Tools) canCount(c *analysis.ExitCount) bool {
+	return c.IsConst() || t.has(ir.OpShl, ir.I64) && t.has(ir.OpSelect, ir.I64)
+}
+
+// Pos returns where a loop is in the source: at its test, if that is known.
+func Pos(loop *analysis.Loop) ir.Pos {
+	if pos := loop.Latch().Last().Pos; pos != 0 {
+		return pos
+	}
+	for v := range Values(loop) {
+		if v.Pos != 0 {
+			return v.Pos
+		}
+	}
+	return 0
+}
+
+// Values yields a loop's instructions, as Block.Values does.
+func Values(loop *analysis.Loop) iter.Seq[*ir.Value] {
+	return func(yield func(*ir.Value) bool) {
+		for _, b := range loop.Blocks {
+			for v := range b.Values() {
+				if !yield(v) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// sizeOf estimates the machine instructions in some blocks. Those that must
+// not be copied are too large for any budget.
+func sizeOf(blocks ...*ir.Block) (size int) {
+	const huge = 1 << 20
+	for _, b := range blocks {
+		for v := range b.Values() {
+			switch {
+			case v.Op.IsCall() && v.CallAttrs()&ir.ReturnsTwice != 0, v.Op == ir.OpInvoke:
+				return huge
+			case v.Op.IsCall():
+				size += 2 + v.NumArgs()
+			case v.Op == ir.OpSwitch:
+				size += len(b.Succs)
+			case v.Op != ir.OpPhi && v.Op != ir.OpJump && v.Op != ir.OpPtrAdd && v.Op != ir.OpTrunc:
+				size++
+			}
+		}
+	}
+	return size
+}
+
+// IsUsedOutside reports whether an instruction outside a loop uses v.
+func IsUsedOutside(loop *analysis.Loop, v *ir.Value) bool {
+	for use := range v.Uses() {
+		if !loop.Contains(use.User().Block) {
+			return true
+		}
+	}
+	return false
+}
+
+// markLive finds the values that a loop's effects and the code after it need,
+// leaving out the arguments for which skip, which may be nil, is true.
+func (t *Tools) markLive(loop *analysis.Loop, skip func(user *ir.Value, arg int) bool) {
+	t.live.Clear()
+	for v := range Values(loop) {
+		if v.HasEffects() || IsUsedOutside(loop, v) {
+			t.live.Set(v.ID, true)
+			t.work = append(t.work, v)
+		}
+	}
+	for len(t.work) > 0 {
+		v := t.work[len(t.work)-1]
+		t.work = t.work[:len(t.work)-1]
+		for i, arg := range v.Args() {
+			if loop.Contains(arg.Block) && !t.live.Has(arg.ID) && (skip == nil || !skip(v, i)) {
+				t.live.Set(arg.ID, true)
+				t.work = append(t.work, arg)
+			}
+		}
+	}
+}
+
+// removeDead deletes what a loop does not need, counters included.
+func (t *Tools) removeDead(loop *analysis.Loop) (changed bool) {
+	t.markLive(loop, nil)
+	for v := range Values(loop) {
+		if t.live.Has(v.ID) {
+			continue
+		}
+		for _, arg := range v.Args() {
+			if arg.Block != nil && loop.IsInvariant(arg) {
+				t.work = append(t.work, arg)
+			}
+		}
+		v.Remove()
+		changed = true
+	}
+	for _, v := range t.work {
+		ssa.RemoveIfDead(v)
+	}
+	t.work = t.work[:0]
+	return changed
+}
+
+// removeSinglePhis deletes the phis of a block that has one predecessor.
+func removeSinglePhis(b *ir.Block) {
+	for phi := range b.Phis() {
+		phi.ReplaceWith(phi.Arg(0))
+	}
+}
+
+// newCounter adds a phi to a canonical loop, and its increment to the latch.
+func newCounter(loop *analysis.Loop, first, step *ir.Value) analysis.Counter {
+	phi := loop.Header.NewPhi(first.Type)
+	next := ir.Before(loop.Latch().Last()).Binary(Addition(first.Type), phi, step)
+	setIncoming(loop, phi, first, next)
+	return analysis.Counter{Loop: loop, Phi: phi, First: first, Next: next}
+}
+
+// setIncoming gives a new phi in a canonical loop's header its arguments.
+func setIncoming(loop *analysis.Loop, phi, first, next *ir.Value) {
+	if loop.EntryIndex() == 1 {
+		first, next = next, first
+	}
+	phi.AddArg(first)
+	phi.AddArg(next)
+}
+
+// Addition returns the operation that adds an integer to a value of type t.
+func Addition(t ir.Type) ir.Op {
+	if t == ir.Ptr {
+		return ir.OpPtrAdd
+	}
+	return ir.OpAdd
+}

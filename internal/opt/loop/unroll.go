@@ -1,0 +1,275 @@
+package loop
+
+// Unrolling copies the body of an inner loop (Dongarra and Hinds, "Unrolling
+// Loops in FORTRAN", 1979). A loop with a small constant count is replaced by
+// its copies; a tiny loop with any count gets a prelude that does several
+// iterations for each test. It expects rotated loops, and leaves the copies
+// for other passes to simplify.
+
+import (
+	"github.com/whet-compiler/whet/internal/analysis"
+	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/opt/pass"
+)
+
+// Budgets are in instructions, for all the copies of one loop.
+const (
+	fullBudget = 160
+	// foldingBudget is for a loop whose copies will fold, as they index a local array or a constant table.
+	foldingBudget = 400
+	hintedBudget  = 4000
+	partialBudget = 32
+	// functionBudget is for all the loops of a function that carry no hint.
+	functionBudget = 4000
+
+	// vectorTrips is the count from which a loop waits for the vectorizer.
+	vectorTrips      = 8
+	maxFullTrips     = 32
+	maxPartialCopies = 4
+	// loopOverhead is the increment, comparison and branch that a copy does not need.
+	loopOverhead = 3
+)
+
+// Unroll is the pass that replaces short loops, but for those that may yet become vector code.
+func Unroll(ctx *pass.Context, f *ir.Func) bool { return unrollFully(ctx, f, true) }
+
+// UnrollLate is the pass that replaces all short loops, and unrolls tiny ones in part.
+func UnrollLate(ctx *pass.Context, f *ir.Func) bool {
+	changed := unrollFully(ctx, f, false)
+	return unrollPartly(ctx, f) || changed
+}
+
+func unrollFully(ctx *pass.Context, f *ir.Func, early bool) (changed bool) {
+	type choice struct {
+		loop  *analysis.Loop
+		count analysis.ExitCount
+	}
+	budget := functionBudget
+	for range maxNestRounds {
+		t, prepared := Prepare(ctx, f)
+		if t == nil {
+			break
+		}
+		changed = changed || prepared
+		var chosen []choice
+		for loop := range t.Innermost() {
+			if count := t.fullCount(loop, early, &budget); count != nil {
+				chosen = append(chosen, choice{loop, *count})
+			}
+		}
+		for _, c := range chosen {
+			Close(t.Dom, c.loop, &t.Updater)
+		}
+		nested := false
+		for _, c := range chosen {
+			if early {
+				ctx.Remark("unroll", f, Pos(c.loop), true, "loop replaced by its %d iterations", c.count.Max+1)
+			}
+			t.peelAll(c.loop, &c.count)
+			nested, changed = nested || c.loop.Parent != nil, true
+		}
+		if len(chosen) > 0 {
+			f.RemoveUnreachable()
+		}
+		if !nested {
+			break
+		}
+	}
+	return changed
+}
+
+// fullCount returns the constant count that ends a loop, if it should be unrolled fully.
+func (t *Tools) fullCount(loop *analysis.Loop, early bool, budget *int) *analysis.ExitCount {
+	hints := loop.Header.Hints
+	trips := t.Focus(loop).Trips(loop)
+	if hints&ir.HintNoUnroll != 0 || trips.MaxBackedges >= hintedBudget || early && hints&ir.HintVectorize != 0 {
+		return nil
+	}
+	var count *analysis.ExitCount
+	for i, c := range trips.Counts {
+		if c.IsConst() && c.Max == trips.MaxBackedges {
+			count = &trips.Counts[i]
+		}
+	}
+	if count == nil {
+		return nil
+	}
+	copies := int(count.Max) + 1
+	size := (copies - 1) * max(1, sizeOf(loop.Blocks...)-loopOverhead)
+	limit := fullBudget
+	switch {
+	case hints&ir.HintUnroll != 0 && size <= hintedBudget:
+		return count
+	case copies > maxFullTrips:
+		return nil
+	case t.indexesKnownMemory(loop, copies):
+		limit = foldingBudget
+	case early && copies >= vectorTrips && t.Target.VectorBits() > 0:
+		return nil
+	}
+	if size > min(limit, *budget) {
+		return nil
+	}
+	*budget -= size
+	return count
+}
+
+// indexesKnownMemory reports whether a loop's copies would read a constant
+// table, or a small local array, at constant offsets.
+func (t *Tools) indexesKnownMemory(loop *analysis.Loop, copies int) bool {
+	const maxLocalElements = 16
+	for v := range Values(loop) {
+		if v.Op != ir.OpLoad && v.Op != ir.OpStore {
+			continue
+		}
+		r, ok := t.Inductions.Recurrence(v.Arg(0), loop)
+		if !ok || !r.Step.IsConst() || r.Step.IsZero() || len(r.Start.Terms) != 1 || copies > maxLocalElements {
+			continue
+		}
+		base := t.Inductions.Base(r.Start)
+		if base != nil && (base.Op == ir.OpAlloca && base.Aux <= maxLocalElements*analysis.LocationOf(v).Size &&
+			t.Aliases.IsPrivate(base) || t.Aliases.IsConstant(base)) {
+			return true
+		}
+	}
+	return false
+}
+
+// peelAll puts a copy of a closed loop before it for every iteration but the last.
+func (t *Tools) peelAll(loop *analysis.Loop, count *analysis.ExitCount) {
+	header := loop.Header
+	back := header.Preds[loop.LatchIndex()]
+	for range count.Max {
+		entry := header.Preds[loop.EntryIndex()]
+		var incoming []*ir.Value
+		for phi := range header.Phis() {
+			incoming = append(incoming, phi.Arg(loop.EntryIndex()))
+		}
+		outgoing := t.copyIteration(loop, incoming)
+		t.Cloner.Block(back.Block).Redirect(back.Index, header)
+		for phi := range header.Phis() {
+			phi.AddArg(outgoing[0])
+			outgoing = outgoing[1:]
+		}
+		entry.Block.Redirect(entry.Index, t.Cloner.Block(header))
+		t.Cloner.Block(count.Block).JumpToSucc(1 - count.Exit)
+	}
+	header.Hints = 0
+	count.Block.JumpToSucc(count.Exit)
+}
+
+// copyIteration copies a loop's blocks, given the values of the header's phis,
+// and returns their values for the next iteration. The back edge still leads to
+// the copy's own header.
+func (t *Tools) copyIteration(loop *analysis.Loop, incoming []*ir.Value) (outgoing []*ir.Value) {
+	header := loop.Header
+	t.Cloner.Start(header.Func, header.Func)
+	for phi := range header.Phis() {
+		t.Cloner.Map(phi, incoming[0])
+		incoming = incoming[1:]
+	}
+	t.Cloner.CloneBlocks(loop.Blocks)
+	t.Cloner.Block(header).Hints = 0
+	for phi := range header.Phis() {
+		outgoing = append(outgoing, t.Cloner.Value(phi.Arg(loop.LatchIndex())))
+	}
+	return outgoing
+}
+
+func unrollPartly(ctx *pass.Context, f *ir.Func) bool {
+	t, changed := Prepare(ctx, f)
+	if t == nil || f.Attrs&ir.Cold != 0 || t.Target.VectorBits() == 0 {
+		return changed
+	}
+	unrolled := false
+	for loop := range t.Innermost() {
+		if copies := t.partialCopies(loop); copies > 1 {
+			Close(t.Dom, loop, &t.Updater)
+			t.addUnrolledStage(loop, copies)
+			unrolled = true
+		}
+	}
+	if unrolled {
+		f.RemoveUnreachable()
+	}
+	return changed || unrolled
+}
+
+// partialCopies returns how many iterations a loop should do for each test.
+// That pays only where the test is a good part of the work.
+func (t *Tools) partialCopies(loop *analysis.Loop) int64 {
+	const minTrips = 16
+	hints := loop.Header.Hints
+	// The vectorizer marks its loops, which it has unrolled itself, and their short remainders.
+	if len(loop.Blocks) > 1 || hints&(ir.HintNoUnroll|ir.HintNoVectorize) != 0 {
+		return 1
+	}
+	budget := partialBudget
+	if hints&ir.HintUnroll != 0 {
+		budget = foldingBudget
+	}
+	copies := int64(maxPartialCopies)
+	for size := sizeOf(loop.Header) - loopOverhead; copies > 1 && int(copies)*size > budget; {
+		copies /= 2
+	}
+	if copies == 1 {
+		return 1
+	}
+	count := t.Focus(loop).Trips(loop).Exact()
+	if count == nil || count.Max < minTrips || hints&ir.HintUnroll == 0 && !t.gainsByUnrolling(loop) {
+		return 1
+	}
+	return copies
+}
+
+// gainsByUnrolling reports whether a loop is bound by the instructions that it
+// issues, and not by a call, a division, memory or a chain of float operations.
+func (t *Tools) gainsByUnrolling(loop *analysis.Loop) bool {
+	for v := range loop.Header.Values() {
+		switch {
+		case v.Op.IsCall(), v.Op.IsPure() && t.Target.Cost(v.Op, v.Type, v.Type) > loopOverhead:
+			return false
+		case v.Op == ir.OpPhi && v.Type.IsFloat() && analysis.CounterOf(loop, v).Next.Op != ir.OpLoad:
+			return false
+		case v.Op == ir.OpLoad || v.Op == ir.OpStore:
+			if r, ok := t.Inductions.Recurrence(v.Arg(0), loop); ok && !r.Step.IsConst() {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// addUnrolledStage unrolls a closed loop of one block, which is in focus.
+func (t *Tools) addUnrolledStage(loop *analysis.Loop, copies int64) {
+	in, header := &t.Inductions, loop.Header
+	p := NewPrelude(loop, in.Expander(), in.Trips(loop).Exact(), false)
+	defer p.Finish()
+	stage, ok := p.Begin(copies)
+	if !ok {
+		return
+	}
+	phis, carried := make([]*ir.Value, len(p.Phis)), make([]*ir.Value, len(p.Phis))
+	for i, phi := range p.Phis {
+		phis[i] = stage.Header.NewPhi(phi.Type)
+		phis[i].AddArg(p.Carried[i])
+	}
+	copy(carried, phis)
+	for range copies {
+		t.Cloner.Start(header.Func, header.Func)
+		for i, phi := range p.Phis {
+			t.Cloner.Map(phi, carried[i])
+		}
+		for v := header.Body(); v != header.Last(); v = v.Next() {
+			t.copyInto(stage.Header, v)
+		}
+		for i, phi := range p.Phis {
+			carried[i] = t.Cloner.Value(phi.Arg(loop.LatchIndex()))
+		}
+	}
+	p.Repeat(stage)
+	for i, phi := range phis {
+		phi.AddArg(carried[i])
+	}
+	p.End(stage, carried, t.Cloner.Value)
+}
