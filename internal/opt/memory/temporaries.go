@@ -64,9 +64,10 @@ func (c *copyOptimizer) buildInPlace(v *ir.Value) bool {
 			w.Tag = nil // The destination may be read with other types.
 		}
 	}
-	if base.Op != ir.OpAddr {
-		to = ir.Before(first).Offset(base, offset)
+	if base.Op == ir.OpAddr {
+		offset -= base.Aux
 	}
+	to = ir.Before(first).Offset(base, offset)
 	v.Remove()
 	slot.ReplaceWith(to)
 	c.aliases.Reset(c.f)
