@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -64,8 +66,8 @@ func flagUsages(command *cobra.Command, shared bool) string {
 		}
 	})
 	text := chosen.FlagUsages()
-	for name := range strings.FieldsSeq(singleDashFlags) {
-		text = strings.Replace(text, "--"+name+" ", " -"+name+" ", 1)
-	}
-	return strings.NewReplacer("-std STANDARD", "-std=STANDARD", "-ffp-contract MODE", "-ffp-contract=MODE").Replace(text)
+	spelled := regexp.MustCompile(`    --(` + strings.ReplaceAll(singleDashFlags, " ", "|") + `) [A-Z]*`)
+	return spelled.ReplaceAllStringFunc(text, func(usage string) string {
+		return fmt.Sprintf("%-*s", len(usage), strings.Join(strings.Fields(usage), "=")[1:])
+	})
 }

@@ -64,7 +64,7 @@ func flagTable() table {
 			"-fcoverage-mapping -finstrument-functions* -p -pg -mfentry -fpatchable-function-entry=* -fxray-instrument",
 			refuse("whet does not instrument code this way")},
 		{"-fcf-protection* -mindirect-branch=* -mfunction-return=* -mretpoline* -mspeculative-load-hardening " +
-			"-fzero-call-used-regs=* -fstack-check* -fstack-clash-protection -fhardened -mstack-protector-guard*",
+			"-fzero-call-used-regs=* -fstack-check* -fhardened -mstack-protector-guard*",
 			refuse("whet does not have this kind of hardening")},
 		{"-fsemantic-interposition -fno-delete-null-pointer-checks -fsignaling-nans",
 			refuse("whet's optimizer assumes the opposite")},
@@ -108,7 +108,8 @@ const codeFlags = `-fvisibility=* -fvisibility-inlines-hidden -fstack-protector 
 // alreadySo asks for what whet does anyway.
 const alreadySo = `-m64 -mabi=sysv -mcmodel=small -mfpmath=sse -mhard-float -mlong-double-80 -masm=att -mieee-fp -pipe
 	-stdlib=libstdc++ -fcf-protection=none -fdelete-null-pointer-checks -funwind-tables -fasynchronous-unwind-tables
-	-fexcess-precision=* -ffloat-store -ftrapping-math -fintegrated-as -freg-struct-return -fuse-init-array`
+	-fexcess-precision=* -ffloat-store -ftrapping-math -fintegrated-as -freg-struct-return -fuse-init-array
+	-fstack-clash-protection`
 
 // tuningFlags steer another compiler's optimizer or the layout of its output, and never what a program does.
 const tuningFlags = `-mtune=* -mcpu=* -mprefer-vector-width=* -mprefer-avx128 -mvzeroupper -momit-leaf-frame-pointer
