@@ -19,7 +19,9 @@ const (
 	maxWriters = 200
 	// In a loop of more instructions than this, such as an interpreter's, values
 	// from conditional code would crowd the hot ones out of the registers.
-	largeLoop = 300
+	largeLoop = 150
+	// oftenShare is the part of a large loop's iterations in which a block must run to be hoisted from.
+	oftenShare = 0.3
 )
 
 type mover struct {
@@ -33,6 +35,8 @@ type mover struct {
 	accesses, writers []*ir.Value
 	// certain holds the instructions that run whenever the preheader does.
 	certain ir.Table[ir.ValueID, bool]
+	// profile is made when it is first needed.
+	profile *analysis.Profile
 	changed bool
 }
 
@@ -43,7 +47,7 @@ func LICM(ctx *pass.Context, f *ir.Func) bool {
 		return false
 	}
 	m := pass.Scratch[mover](ctx)
-	m.Tools, m.changed = t, changed
+	m.Tools, m.profile, m.changed = t, nil, changed
 	for _, loop := range slices.Backward(t.Nest.Loops) {
 		m.survey(loop)
 		m.hoistAll()
@@ -91,7 +95,13 @@ func (m *mover) survey(loop *analysis.Loop) {
 
 // isWorthwhile reports whether b runs often enough for its values to hold registers throughout the loop.
 func (m *mover) isWorthwhile(b *ir.Block) bool {
-	return !m.large || m.Dom.Dominates(b, m.latch)
+	if !m.large || m.Dom.Dominates(b, m.latch) {
+		return true
+	}
+	if m.profile == nil {
+		m.profile = analysis.EstimateProfile(b.Func)
+	}
+	return m.profile.Frequency(b) >= oftenShare*m.profile.Frequency(m.loop.Header)
 }
 
 func (m *mover) hoistAll() {

@@ -36,10 +36,11 @@ func (m *mover) promoteAll() (changed bool) {
 		if w.Op != ir.OpStore || !m.loop.IsInvariant(w.Arg(0)) || slices.Contains(tried, w.Arg(0)) || !m.isWorthwhile(w.Block) {
 			continue
 		}
+		tried = append(tried, w.Arg(0))
 		if c, ok := m.findCell(w); ok && m.promote(&c) {
 			changed, m.changed = true, true
 		}
-		if tried = append(tried, w.Arg(0)); len(tried) == maxPromotions {
+		if len(tried) == maxPromotions {
 			break
 		}
 	}
