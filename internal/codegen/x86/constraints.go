@@ -209,7 +209,11 @@ func (d *describer) describeInstr(in *instr) {
 		}
 		d.input.Operands = append(d.input.Operands, operand)
 	}
-	out.Commutes = in.commutes(slots)
+	if out.Commutes = in.commutes(slots); out.Commutes {
+		// Either source may end up second.
+		second := &d.input.Operands[first+2]
+		second.MemoryOK = second.MemoryOK && d.hasMemoryHome(*slots[1].reg, in.traits.memorySize[slots[2].arg])
+	}
 	out.End = int32(len(d.input.Operands))
 	d.input.Instrs = append(d.input.Instrs, out)
 }
@@ -236,8 +240,8 @@ func (d *describer) describeSlot(in *instr, s slot, all []slot) regalloc.Operand
 	if s.tied {
 		operand.Tie = uint8(1 + slices.IndexFunc(all, func(t slot) bool { return t.arg == s.arg && t.role == regalloc.Use }))
 	}
-	if size := in.traits.memorySize[s.arg]; s.role == regalloc.Use && s.reg == &in.Args[s.arg].Reg && 0 < size && size <= info.Size {
-		operand.MemoryOK = in.Prefix&^isa.Zeroing == 0 && (!info.Remat || d.isPooled(*s.reg, int(size)))
+	if size := in.traits.memorySize[s.arg]; s.role == regalloc.Use && s.reg == &in.Args[s.arg].Reg && size > 0 {
+		operand.MemoryOK = in.Prefix&^isa.Zeroing == 0 && d.hasMemoryHome(*s.reg, size)
 	}
 	return operand
 }
@@ -246,9 +250,12 @@ func hasMemory(in *isa.Inst) bool {
 	return slices.ContainsFunc(in.Args[:in.N], func(o isa.Operand) bool { return o.Kind == isa.Mem })
 }
 
-// isPooled reports whether a constant's register is a plain copy of enough memory.
-func (s *selector) isPooled(r isa.Reg, size int) bool {
+// hasMemoryHome reports whether size bytes of a value can be read from a spill slot or the constant pool.
+func (s *selector) hasMemoryHome(r isa.Reg, size uint8) bool {
+	if info := s.virts[virtOf(r)]; !info.Remat {
+		return size <= info.Size
+	}
 	recipe := s.recipes[r]
 	source := recipe.Args[1]
-	return source.Kind == isa.Mem && recipe.Op == moveOp(recipe.Args[0].Kind, int(source.Size)) && int(source.Size) >= size
+	return source.Kind == isa.Mem && recipe.Op == moveOp(recipe.Args[0].Kind, int(source.Size)) && size <= source.Size
 }
