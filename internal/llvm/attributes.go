@@ -119,14 +119,14 @@ func (p *parser) functionAttribute(a *functionAttributes) bool {
 	case "naked", "safestack", "shadowcallstack", "sanitize_address", "sanitize_hwaddress", "sanitize_memory",
 		"sanitize_memtag", "sanitize_numerical_stability", "sanitize_realtime", "sanitize_thread", "sanitize_type":
 		a.unsupported = p.text
-	case "alignstack", "allockind", "allocsize", "builtin", "convergent", "coro_elide_safe",
+	case "alignstack", "allockind", "allocsize", "convergent", "coro_elide_safe",
 		"coro_only_destroy_when_complete", "denormal_fpenv", "disable_sanitizer_instrumentation", "flatten",
-		"fn_ret_thunk_extern", "hot", "hybrid_patchable", "inaccessiblemem_or_argmemonly", "jumptable", "minsize",
+		"fn_ret_thunk_extern", "hot", "hybrid_patchable", "jumptable", "minsize",
 		"nocallback", "nocf_check", "nocreateundeforpoison", "nodivergencesource", "noduplicate", "nofree",
 		"noimplicitfloat", "noipa", "nomerge", "nonlazybind", "nooutline", "noprofile", "norecurse",
 		"nosanitize_bounds", "nosanitize_coverage", "nosync", "null_pointer_is_valid", "optdebug", "optforfuzzing",
 		"optsize", "presplitcoroutine", "sanitize_alloc_token", "sanitize_realtime_blocking", "skipprofile",
-		"speculatable", "speculative_load_hardening", "uwtable", "vscale_range", "inaccessiblememonly":
+		"speculatable", "speculative_load_hardening", "uwtable", "vscale_range":
 	default:
 		attrs := keptFunctionAttribute(p.text)
 		if attrs == 0 {
@@ -149,8 +149,12 @@ func keptFunctionAttribute(word string) ir.Attrs {
 		return ir.AlwaysInline
 	case "argmemonly":
 		return ir.ArgMemOnly
+	case "builtin":
+		return ir.Builtin
 	case "cold":
 		return ir.Cold
+	case "inaccessiblememonly", "inaccessiblemem_or_argmemonly":
+		return ir.LibraryMemOnly
 	case "inlinehint":
 		return ir.InlineHint
 	case "nobuiltin":
@@ -186,28 +190,31 @@ type denied = ir.Attrs
 
 const untouched denied = ir.NoRead | ir.NoWrite
 
-// memoryEffects reads memory(default, location: access, ...).
+// memoryEffects reads memory(default, location: access, ...). The locations
+// other than argmem are errno and memory that the module cannot reach.
 func (p *parser) memoryEffects() ir.Attrs {
 	p.next()
 	p.expect('(')
-	arguments, other := untouched, untouched
+	arguments, library, other := untouched, untouched, untouched
 	for i := 0; p.inList(i, ')'); i++ {
-		location := ""
-		if p.token == tokenLabel {
-			location = p.take(tokenLabel, "")
-		}
-		access := p.memoryAccess()
-		if location == "" || location == "argmem" {
-			arguments = access
-		}
-		if location != "argmem" {
-			other &= access
+		switch {
+		case p.token != tokenLabel:
+			other = p.memoryAccess()
+			arguments = other
+		case p.take(tokenLabel, "") == "argmem":
+			arguments = p.memoryAccess()
+		default:
+			library &= p.memoryAccess()
 		}
 	}
-	if other == untouched && arguments != untouched {
-		return arguments | ir.ArgMemOnly
+	switch all := arguments & library & other; {
+	case other != untouched || all == untouched:
+		return all
+	case library != untouched:
+		return all | ir.LibraryMemOnly
+	default:
+		return all | ir.ArgMemOnly
 	}
-	return arguments & other
 }
 
 func (p *parser) memoryAccess() denied {

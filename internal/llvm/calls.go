@@ -143,7 +143,7 @@ func (p *parser) arguments(site *callSite, declared *composite) {
 		}
 	}
 	if declared != nil && (count < len(declared.fields) || count > len(declared.fields) && !declared.variadic) {
-		p.failAt(site.offset, "the call has %d arguments, but its type has %d", count, len(declared.fields))
+		p.failAt(site.offset, "the number of arguments is %d, but the call's type has %d", count, len(declared.fields))
 	}
 }
 
@@ -190,7 +190,7 @@ func inherit(params, declared []ir.Param) {
 func (p *parser) inlineAssembly() *ir.Call {
 	call := &ir.Call{}
 	if p.acceptWord("sideeffect") {
-		call.Attrs = ir.NoRead | ir.NoWrite | ir.ArgMemOnly | ir.WillReturn
+		call.Attrs = ir.NoRead | ir.NoWrite | ir.ArgMemOnly | ir.LibraryMemOnly | ir.WillReturn
 	}
 	p.acceptWord("alignstack")
 	if p.atWord("inteldialect") || p.atWord("unwind") {

@@ -52,22 +52,23 @@ func findIntrinsic(name string) *intrinsicName {
 	}
 	stem, constrained := strings.CutPrefix(strings.TrimPrefix(found.name, "experimental."), "constrained.")
 	found.constrained = constrained
-	for {
-		if known, ok := intrinsics()[stem]; ok {
-			found.intrinsic = known
-			return found
+	// The types that follow may hold dots of their own, in the names of structs.
+	for end := range min(len(stem), maxIntrinsicName) + 1 {
+		if end == len(stem) || startsWithType(stem[end:]) {
+			if found.intrinsic = intrinsics()[stem[:end]]; found.translate != nil {
+				break
+			}
 		}
-		dot := strings.LastIndexByte(stem, '.')
-		if dot < 0 || !isTypeSuffix(stem[dot+1:]) && !strings.Contains(stem, ".p0") {
-			return found
-		}
-		stem = stem[:dot]
 	}
+	return found
 }
 
-// isTypeSuffix reports whether part of a name spells a type, as i32, v4f64 and p0 do.
-func isTypeSuffix(part string) bool {
-	return len(part) > 1 && strings.IndexByte("ifvp", part[0]) >= 0 && isDigit(part[1])
+// maxIntrinsicName bounds the keys of intrinsics.
+const maxIntrinsicName = 64
+
+// startsWithType reports whether the rest of a name spells a type, as .i32, .v4f64 and .p0 do.
+func startsWithType(rest string) bool {
+	return len(rest) > 2 && rest[0] == '.' && strings.IndexByte("ifvp", rest[1]) >= 0 && isDigit(rest[2])
 }
 
 func (p *parser) intrinsicCall(site *callSite) operand {

@@ -415,7 +415,7 @@ func (p *parser) shuffleMask(limit int) []int32 {
 		mask = append(mask, index(p.constantLane(t)))
 	}
 	if len(mask) != t.Lanes() {
-		p.failAt(at, "a vector of %d lanes cannot have type %s", len(mask), plain(t))
+		p.failAt(at, "this constant does not have the lanes of %s", plain(t))
 	}
 	return mask
 }

@@ -58,6 +58,8 @@ func (p *parser) attempt(offset int, read func()) (ok bool) {
 		case nil:
 		case *problem:
 			p.report(cause)
+			// Entries that were left half made must not change what the next piece finds.
+			p.metadataCache = metadataCache{}
 		default:
 			panic(cause)
 		}

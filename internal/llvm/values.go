@@ -116,14 +116,14 @@ func (p *parser) aggregateMembers(t llvmType, read func(member llvmType, offset 
 	count := 0
 	for ; p.inList(count, token(opener.closer())); count++ {
 		if int64(count) == c.members() {
-			p.fail("the type %s has only %d members", t, c.members())
+			p.fail("the type %s has no more members", t)
 		}
 		member, offset := p.member(c, int64(count))
 		p.expectType(member)
 		read(member, offset)
 	}
 	if int64(count) != c.members() {
-		p.failAt(at, "the type %s has %d members, not %d", t, c.members(), count)
+		p.failAt(at, "this constant has too few members for the type %s", t)
 	}
 	if p.leave(); c.packed {
 		p.expect('>')
@@ -217,7 +217,7 @@ func (p *parser) vectorConstant(t ir.Type) *ir.Value {
 	}
 	p.leave()
 	if len(lanes) != t.Lanes() || !t.IsVector() {
-		p.failAt(at, "a vector of %d lanes cannot have type %s", len(lanes), plain(t))
+		p.failAt(at, "this constant does not have the lanes of %s", plain(t))
 	}
 	return p.vectorOf(t, lanes)
 }
