@@ -1,0 +1,72 @@
+package simplify
+
+import "github.com/whet-compiler/whet/internal/ir"
+
+// extraction finds a lane where it was put in.
+func (s *simplifier) extraction(v *ir.Value) *ir.Value {
+	vector, index := v.Arg(0), v.Arg(1)
+	if vector.Op == ir.OpSplat {
+		return vector.Arg(0)
+	}
+	if index.Op != ir.OpConst || index.Uint() >= uint64(vector.Type.Lanes()) {
+		return nil
+	}
+	extract := form{op: ir.OpExtract}
+	switch lane := int(index.Aux); vector.Op {
+	case ir.OpVector:
+		return vector.Arg(lane)
+	case ir.OpInsert:
+		if vector.Arg(2) == index {
+			return vector.Arg(1)
+		}
+		if vector.Arg(2).Op == ir.OpConst {
+			return s.become(v, extract, vector.Arg(0), index)
+		}
+	case ir.OpShuffle:
+		from, lanes := int(vector.ShuffleMask()[lane]), vector.Arg(0).Type.Lanes()
+		if from < 0 {
+			return s.f.Undef(v.Type)
+		}
+		return s.become(v, extract, vector.Arg(from/lanes), s.f.Const(ir.I64, int64(from%lanes)))
+	case ir.OpBitcast:
+		return s.extractFromCast(v, vector.Arg(0), lane)
+	}
+	return nil
+}
+
+// extractFromCast looks through a bitcast whose argument was assembled from pieces.
+func (s *simplifier) extractFromCast(v, whole *ir.Value, lane int) *ir.Value {
+	var bits *ir.Value
+	switch {
+	case whole.Type.Lanes() == v.Arg(0).Type.Lanes() && (whole.Op == ir.OpInsert || whole.Op == ir.OpVector):
+		bits = s.build(v, whole.Type.Elem(), form{op: ir.OpExtract}, whole, v.Arg(1))
+	case !whole.Type.IsVector() && (whole.Op == ir.OpOr || whole.Op == ir.OpZExt || whole.Op == ir.OpShl):
+		shifted := s.binary(v, ir.OpLShr, whole, s.f.Const(whole.Type, int64(lane*width(v))))
+		bits = s.build(v, v.Type.AsInt(), form{op: ir.OpTrunc}, shifted)
+	default:
+		return nil
+	}
+	return s.become(v, form{op: ir.OpBitcast}, bits)
+}
+
+// shuffle recognizes a shuffle that changes nothing, and one that repeats an inserted lane.
+func (s *simplifier) shuffle(v *ir.Value) *ir.Value {
+	mask, lanes := v.ShuffleMask(), v.Arg(0).Type.Lanes()
+	matches := func(want func(lane int) int) bool {
+		for lane, from := range mask {
+			if from >= 0 && int(from) != want(lane) {
+				return false
+			}
+		}
+		return true
+	}
+	for i, arg := range v.Args() {
+		if arg.Type == v.Type && matches(func(lane int) int { return i*lanes + lane }) {
+			return arg
+		}
+	}
+	if first := v.Arg(0); first.Op == ir.OpInsert && first.Arg(2).IsIntConst(0) && matches(func(int) int { return 0 }) {
+		return s.become(v, form{op: ir.OpSplat}, first.Arg(1))
+	}
+	return nil
+}
