@@ -1,0 +1,95 @@
+package scalar
+
+import (
+	"github.com/whet-compiler/whet/internal/analysis"
+	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/opt/pass"
+	"github.com/whet-compiler/whet/internal/opt/simplify"
+)
+
+// IfConvert turns a branch between two cheap arms into selects.
+//
+// It assumes that CFG and Thread have run, and leaves alone branches that the
+// source calls likely. It guarantees that what it makes unconditional cannot
+// trap and has no effect. See Allen et al., "Conversion of Control Dependence to
+// Data Dependence" (1983).
+func IfConvert(ctx *pass.Context, f *ir.Func) (changed bool) {
+	if !simplify.Allows(ctx.Target, ir.OpSelect, ir.I64) {
+		return false
+	}
+	for _, b := range analysis.ReversePostorder(f) {
+		// A converted branch may be followed by another, or be the arm of one.
+		for len(b.Succs) == 2 && convertBranch(ctx, b) {
+			if changed = true; len(b.Succs) == 1 && len(b.Preds) == 1 {
+				b = b.Pred(0)
+			}
+		}
+	}
+	if changed {
+		f.RemoveUnreachable()
+	}
+	return changed
+}
+
+// conversionBudget is what the arms and selects may cost together: about a
+// third of a mispredicted branch.
+const conversionBudget = 6
+
+// armOf returns the block that only edge i of b enters, if it ends in a jump,
+// and the edge along which that way goes on.
+func armOf(b *ir.Block, i int) (*ir.Block, ir.Edge) {
+	if arm := b.Succ(i); len(arm.Preds) == 1 && arm.Last().Op == ir.OpJump {
+		return arm, arm.Succs[0]
+	}
+	return nil, b.Succs[i]
+}
+
+func convertBranch(ctx *pass.Context, b *ir.Block) bool {
+	branch := b.Last()
+	thenArm, then := armOf(b, 0)
+	elseArm, otherwise := armOf(b, 1)
+	join := then.Block
+	if branch.Op != ir.OpBranch || branch.Aux != 0 || join != otherwise.Block {
+		return false
+	}
+	total := 0
+	for phi := range join.Phis() {
+		if phi.Arg(then.Index) != phi.Arg(otherwise.Index) {
+			total += selectCost(ctx, phi.Type)
+		}
+	}
+	arms := [...]*ir.Block{thenArm, elseArm}
+	for _, arm := range arms {
+		if arm != nil {
+			total += speculationCost(ctx, arm, conversionBudget)
+		}
+	}
+	if total > conversionBudget {
+		return false
+	}
+	for _, arm := range arms {
+		if arm != nil {
+			hoistBody(arm, branch)
+		}
+	}
+	for phi := range join.Phis() {
+		if x, y := phi.Arg(then.Index), phi.Arg(otherwise.Index); x != y {
+			phi.SetArg(then.Index, ir.Before(branch).Select(branch.Arg(0), x, y))
+		}
+	}
+	b.JumpToSucc(0)
+	if elseArm != nil {
+		elseArm.ClearTerminator()
+	}
+	for b.Last().Op == ir.OpJump && len(b.Succ(0).Preds) == 1 {
+		b.MergeSucc()
+	}
+	return true
+}
+
+func selectCost(ctx *pass.Context, t ir.Type) int {
+	if t.IsFloat() && t.ElemBits() > 64 {
+		return conversionBudget + 1
+	}
+	return ctx.Target.Cost(ir.OpSelect, t, t)
+}
