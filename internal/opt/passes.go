@@ -4,9 +4,25 @@ import (
 	"github.com/whet-compiler/whet/internal/opt/ipo"
 	"github.com/whet-compiler/whet/internal/opt/loop"
 	"github.com/whet-compiler/whet/internal/opt/memory"
+	"github.com/whet-compiler/whet/internal/opt/scalar"
+	"github.com/whet-compiler/whet/internal/opt/simplify"
 )
 
 var passes = []Pass{
+	{Name: "simplify", Summary: "Fold constants and apply algebraic rules", Func: simplify.Func},
+	{Name: "sqrt", Summary: "Compute square roots in line, but for negative numbers", Func: simplify.Sqrt},
+	{Name: "cfg", Summary: "Fold branches, and merge and bypass blocks", Func: scalar.CFG},
+	{Name: "sccp", Summary: "Propagate constants along the paths that can be taken", Func: scalar.SCCP},
+	{Name: "gvn", Summary: "Reuse equal values, and what branches have tested", Func: scalar.GVN},
+	{Name: "pre", Summary: "Reuse values that some paths have already computed", Func: scalar.PRE},
+	{Name: "dce", Summary: "Remove instructions on which no effect depends", Func: scalar.DCE},
+	{Name: "thread", Summary: "Jump past branches whose outcome is known", Func: scalar.Thread},
+	{Name: "ifconvert", Summary: "Turn cheap branches into selects", Func: scalar.IfConvert},
+	{Name: "switchtable", Summary: "Turn switches that choose constants into tables", Func: scalar.SwitchTable},
+	{Name: "splitbranch", Summary: "Branch on each part of a compound condition", Func: scalar.SplitBranch},
+	{Name: "sink", Summary: "Move computations to the colder paths that use them", Func: scalar.Sink},
+	{Name: "tailrec", Summary: "Turn tail recursion into loops", Func: scalar.TailRec},
+
 	{Name: "sroa", Summary: "Turn local variables and their fields into SSA values", Func: memory.ReplaceScalars},
 	{Name: "loads", Summary: "Replace loads by values that are already known", Func: memory.ForwardLoads},
 	{Name: "carry", Summary: "Replace loads by values from the previous iteration too", Func: memory.CarryLoads},

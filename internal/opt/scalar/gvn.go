@@ -39,10 +39,10 @@ type numberer struct {
 	facts facts
 	// slots is an open hash table. Blocks come in preorder, so an entry that
 	// does not dominate the current block is never needed again.
-	slots  []*ir.Value
-	filled int
+	slots   []*ir.Value
+	filled  int
 	oldArgs []*ir.Value
-	changed  bool
+	changed bool
 }
 
 // visit numbers v, and returns the instruction to visit next.

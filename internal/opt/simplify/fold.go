@@ -11,11 +11,14 @@ import (
 // arguments are the given ones. It returns nil when they are not all constant,
 // when v would trap, and when the result is for the machine to say: a NaN, or
 // any arithmetic in a StrictFP function or on floats other than f32 and f64.
-func Fold(v *ir.Value, args ...*ir.Value) *ir.Value {
+func Fold(v *ir.Value, args ...*ir.Value) *ir.Value { return FoldIn(v.Block.Func, v, args...) }
+
+// FoldIn is Fold with arguments and a result that belong to f, whichever function holds v.
+func FoldIn(f *ir.Func, v *ir.Value, args ...*ir.Value) *ir.Value {
 	if !v.Op.IsPure() {
 		return nil
 	}
-	folder := folder{f: v.Block.Func, op: v.Op, aux: v.Aux}
+	folder := folder{f: f, op: v.Op, aux: v.Aux}
 	if v.Op == ir.OpShuffle {
 		folder.mask = v.ShuffleMask()
 	}

@@ -16,13 +16,13 @@ type Kind uint8
 
 // The kinds of node.
 const (
-	Operation    Kind = iota // (op args...)
-	Variable                 // x
-	IntVariable              // #c
-	ShiftAmount              // $k
-	FloatVariable            // ~c
-	IntValue                 // 1, or {Go}
-	FloatValue               // 1.0, or ~{Go}
+	Operation     Kind = iota // (op args...)
+	Variable                  // x
+	IntVariable               // #c
+	ShiftAmount               // $k
+	FloatVariable             // ~c
+	IntValue                  // 1, or {Go}
+	FloatValue                // 1.0, or ~{Go}
 )
 
 // Node is part of a pattern or a result.
