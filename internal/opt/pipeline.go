@@ -24,18 +24,31 @@ func cleanedUp(name string, then ...[]step) []step { return []step{{name, slices
 
 var unoptimized = run("prune", "alwaysinline", "dropcopies", "prune")
 
+var tidy = run("simplify", "cfg")
+
+var afterInlining = slices.Concat(run("sroa"), tidy)
+
 var optimized = slices.Concat(
 	run("prune", "library"),
-	run("sroa"),
+	run("sroa", "simplify", "cfg"),
 	run("globals", "arguments"),
 
 	// Callees first: make each function small and plain before its callers judge it.
-	cleanedUp("inline", run("sroa"), cleanedUp("inline", run("sroa"))),
-	run("copies", "loads", "stores", "sroa"),
+	cleanedUp("inline", afterInlining, cleanedUp("inline", afterInlining)),
+	run("gvn", "copies", "loads", "stores", "sroa", "sccp", "simplify", "cfg"),
+	cleanedUp("thread", tidy),
+	cleanedUp("ifconvert", tidy),
+	run("tailrec"),
 	run("attrs"),
 	run("dropcopies", "prune", "globals", "arguments"),
 
 	// What is left is emitted: now make it fast, at the price of size.
-	run("loads", "carry", "stores"),
+	run("loads", "gvn", "cfg"),
+	cleanedUp("thread", tidy),
+	cleanedUp("switchtable", tidy),
+	run("pre", "ifconvert"),
+	run("carry", "stores", "dce"),
+	tidy,
+	run("sqrt", "splitbranch", "sink"),
 	run("prune"),
 )
