@@ -6,6 +6,7 @@ import (
 
 	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/opt/simplify"
 )
 
 // Costs, in instructions.
@@ -103,8 +104,10 @@ func (l *liveBody) fold(v *ir.Value) bool {
 		return false
 	}
 	var folded *ir.Value
-	if v.Op == ir.OpICmp && v.Type == ir.I1 && v.Cond().IsEquality() && l.operands[0].Op == ir.OpConst && l.operands[1].Op == ir.OpConst {
-		folded = l.caller.Bool((l.operands[0] == l.operands[1]) == (v.Cond() == ir.EQ))
+	if v.Op == ir.OpLoad {
+		folded = simplify.LoadConstant(l.caller, v.Type, l.operands[0])
+	} else if l.callee.Attrs&ir.StrictFP == 0 {
+		folded = simplify.FoldIn(l.caller, v, l.operands...)
 	}
 	if folded != nil {
 		l.values.Set(v.ID, folded)
