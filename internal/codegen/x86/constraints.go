@@ -50,7 +50,7 @@ func (d *describer) traitsOf(in *isa.Inst) *traits {
 			wide := isa.Lookup(&variant)
 			t.lowVectors = t.lowVectors || wide == nil || wide.Needs&^(isa.LevelV4|form.Needs) != 0
 		}
-		t.memorySize[i] = memoryVariantSize(*in, int(i))
+		t.memorySize[i] = d.memoryVariantSize(*in, int(i))
 	}
 	if d.traits == nil {
 		d.traits = map[traitsKey]*traits{}
@@ -60,13 +60,13 @@ func (d *describer) traitsOf(in *isa.Inst) *traits {
 }
 
 // memoryVariantSize returns the bytes read if register operand i were memory, or 0.
-func memoryVariantSize(in isa.Inst, i int) uint8 {
+func (d *describer) memoryVariantSize(in isa.Inst, i int) uint8 {
 	// With a memory operand these do something else.
 	if !isRegister(&in.Args[i]) || in.Op == isa.BT || in.Op == isa.VINSERTPS || in.Op == isa.VMOVAPS {
 		return 0
 	}
 	in.Args[i] = asMemory(in.Args[i], mem(isa.RSP, 0, 0))
-	if form := isa.Lookup(&in); form != nil && form.Needs&^isa.LevelV4 == 0 {
+	if form := isa.Lookup(&in); form != nil && form.Needs&^d.CPU.extensions() == 0 {
 		return uint8(form.MemorySize())
 	}
 	return 0
@@ -196,7 +196,7 @@ func (d *describer) describePhis(b *ir.Block) []regalloc.Phi {
 
 func (d *describer) describeInstr(in *instr) {
 	first := len(d.input.Operands)
-	out := regalloc.Instr{First: int32(first), Clobbers: in.clobbers, Call: in.clobbers == callerSaved, Copy: in.untied}
+	out := regalloc.Instr{First: int32(first), Clobbers: in.clobbers, Call: in.clobbers == callerSaved, Copy: in.untied || in.isCopy()}
 	var buffer [8]slot
 	slots := in.slots(buffer[:0])
 	for _, s := range slots {
@@ -217,6 +217,9 @@ func (d *describer) describeInstr(in *instr) {
 	out.End = int32(len(d.input.Operands))
 	d.input.Instrs = append(d.input.Instrs, out)
 }
+
+// isCopy reports whether an instruction only moves the low end of a vector register.
+func (in *instr) isCopy() bool { return in.Op == isa.VMOVAPS && in.Args[1].Kind == isa.Vec && in.Args[0].Kind == isa.Vec }
 
 // commutes reports whether an instruction is a definition and two uses that may trade places.
 func (in *instr) commutes(slots []slot) bool {

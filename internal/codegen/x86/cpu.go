@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	host "golang.org/x/sys/cpu"
+
+	"github.com/whet-compiler/whet/internal/codegen/x86/isa"
 )
 
 // CPU is a processor to compile for. Every one has x86-64-v3: AVX2, FMA, F16C,
@@ -22,6 +24,17 @@ type CPU struct {
 	FullSpeed512 bool
 	// FastGather says that a gather beats loading the lanes one by one.
 	FastGather bool
+}
+
+// extensions returns the instructions that code for the processor may hold.
+func (c *CPU) extensions() isa.Extension {
+	switch {
+	case c.VBMI:
+		return isa.LevelV4 | isa.ExtAVX512VBMI
+	case c.AVX512:
+		return isa.LevelV4
+	}
+	return isa.LevelV3
 }
 
 // cpuFamilies groups the processors that get the same code.
@@ -50,21 +63,17 @@ func LookupCPU(name string) (*CPU, error) {
 	if name == "native" {
 		return nativeCPU()
 	}
-	var known []string
 	for _, family := range cpuFamilies {
-		names := strings.Fields(family.names)
-		if slices.Contains(names, name) {
+		if slices.Contains(strings.Fields(family.names), name) {
 			cpu := family.features
 			cpu.Name = name
 			return &cpu, nil
 		}
-		known = append(known, names...)
 	}
 	if slices.Contains(strings.Fields(oldCPUs), name) {
 		return nil, fmt.Errorf("CPU %q is older than x86-64-v3, the oldest level that whet compiles for", name)
 	}
-	slices.Sort(known)
-	return nil, fmt.Errorf("unknown CPU %q; the known ones are native, %s", name, strings.Join(known, ", "))
+	return nil, fmt.Errorf("unknown CPU %q; the known ones are %s", name, strings.Join(CPUNames(), ", "))
 }
 
 func nativeCPU() (*CPU, error) {

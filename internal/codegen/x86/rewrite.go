@@ -149,6 +149,7 @@ func (e *emitter) rewrite(in *instr, described regalloc.Instr, block *placedBloc
 	switch {
 	case in.expand != nil:
 		in.expand(e, e.pinRegs)
+	case in.isCopy() && in.Args[0].Reg == in.Args[1].Reg:
 	case in.untied:
 		e.addOrLea(in.Op, in.Args[0], in.Args[1])
 	case in.kind == kindInvoke:

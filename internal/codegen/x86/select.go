@@ -11,6 +11,7 @@ func (s *selector) selectValue(v *ir.Value) {
 		s.selectTerminator(v)
 	case v.Op == ir.OpCall:
 		s.selectCall(v)
+	case v.Op == ir.OpIntrinsic && s.selectLegalizerIntrinsic(v):
 	case v.Op == ir.OpIntrinsic || v.Op == ir.OpAsm:
 		s.unsupported(v.Op.String() + " " + v.Call().Name)
 	case v.Op == ir.OpAlloca || v.Op.IsProjection():

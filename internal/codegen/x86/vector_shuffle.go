@@ -1,0 +1,357 @@
+package x86
+
+import (
+	"slices"
+
+	"github.com/whet-compiler/whet/internal/codegen/x86/isa"
+	"github.com/whet-compiler/whet/internal/ir"
+)
+
+// Shuffles are matched byte by byte, so that one pattern serves every type.
+// Most instructions work within blocks of 16 bytes. This file takes a shuffle
+// apart until single instructions, from vector_patterns.go, do the pieces.
+
+const (
+	blockBytes = 16
+	// anyByte, as a pick, leaves a byte or a lane arbitrary.
+	anyByte = -1
+)
+
+// byteShuffle says where each byte of a register comes from.
+type byteShuffle struct {
+	// picks index the bytes of the two sources, laid end to end.
+	picks   []int
+	sources [2]isa.Operand
+	// domain tells whether the lanes are floats.
+	domain ir.Type
+	// zeroSecond says that the second source is all zero.
+	zeroSecond bool
+	// uniformBytes is what the function of that name says of both sources.
+	uniformBytes int
+}
+
+// newShuffle returns the shuffle of two registers of one size whose lane i, of
+// t's elements, is their lane pick(i).
+func newShuffle(t ir.Type, x, y isa.Operand, pick func(i int) int) byteShuffle {
+	unit := laneBytes(t)
+	picks := make([]int, x.Size)
+	for i := range picks {
+		picks[i] = anyByte
+		if lane := pick(i / unit); lane != anyByte {
+			picks[i] = lane*unit + i%unit
+		}
+	}
+	return byteShuffle{picks: picks, sources: [2]isa.Operand{x, y}, domain: t}
+}
+
+func (sh byteShuffle) size() int { return len(sh.picks) }
+
+// with returns the shuffle with other sources, and picks that map gives for the old ones.
+func (sh byteShuffle) with(x, y isa.Operand, remap func(i, pick int) int) byteShuffle {
+	picks := slices.Clone(sh.picks[:min(sh.size(), int(x.Size))])
+	for i, pick := range picks {
+		if pick != anyByte {
+			picks[i] = remap(i, pick)
+		}
+	}
+	sh.zeroSecond = sh.zeroSecond && y.Reg == sh.sources[1].Reg
+	sh.picks, sh.sources = picks, [2]isa.Operand{x, y}
+	return sh
+}
+
+// swapped returns the same shuffle with its sources exchanged.
+func (sh byteShuffle) swapped() byteShuffle {
+	return sh.with(sh.sources[1], sh.sources[0], func(_, pick int) int { return pick ^ sh.size() })
+}
+
+// uses reports whether any byte comes from a source.
+func (sh byteShuffle) uses(source int) bool {
+	return slices.ContainsFunc(sh.picks, func(pick int) bool { return pick != anyByte && pick/sh.size() == source })
+}
+
+// fits reports whether the shuffle is satisfied by taking byte i from want(i).
+// Without a second source, the first may stand in for it.
+func (sh byteShuffle) fits(want func(i int) int) bool {
+	size, single := sh.size(), sh.sources[0].Reg == sh.sources[1].Reg
+	for i, pick := range sh.picks {
+		if w := want(i); pick != anyByte && pick != w && (!single || pick != w%size) && (!sh.zeroSecond || min(pick, w) < size) {
+			return false
+		}
+	}
+	return true
+}
+
+// units returns the picks in terms of aligned runs of unit bytes, or nil if it tears them.
+func (sh byteShuffle) units(unit int) []int {
+	runs := slices.Repeat([]int{anyByte}, sh.size()/unit)
+	for i, pick := range sh.picks {
+		if pick == anyByte {
+			continue
+		}
+		if run := &runs[i/unit]; pick%unit != i%unit || !agree(run, pick/unit) {
+			return nil
+		}
+	}
+	return runs
+}
+
+// agree settles a choice that may still be open, and reports whether it is pick.
+func agree(choice *int, pick int) bool {
+	if *choice == anyByte {
+		*choice = pick
+	}
+	return *choice == pick
+}
+
+// chunksIn returns, in order, the aligned runs of size bytes that picks draw on.
+func chunksIn(picks []int, size int) []int {
+	var chunks []int
+	for _, pick := range picks {
+		if pick != anyByte && !slices.Contains(chunks, pick/size) {
+			chunks = append(chunks, pick/size)
+		}
+	}
+	slices.Sort(chunks)
+	return chunks
+}
+
+// staysInBlocks reports whether no byte leaves its block.
+func (sh byteShuffle) staysInBlocks() bool {
+	for i, pick := range sh.picks {
+		if pick != anyByte && pick%sh.size()/blockBytes != i/blockBytes {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *selector) selectShuffle(v *ir.Value) isa.Operand {
+	t, mask, args := v.Type, v.ShuffleMask(), [2]*ir.Value{v.Arg(0), v.Arg(1)}
+	length, size := args[0].Type.Lanes(), max(vectorBytes(t), vectorBytes(args[0].Type))
+	if loaded := s.shuffleFromMemory(v); loaded.Kind != isa.None {
+		return loaded
+	}
+	flip := 0
+	if isZeroVector(args[0]) || args[0].Op == ir.OpUndef {
+		args[0], args[1], flip = args[1], args[0], 1
+	}
+	var sources [2]isa.Operand
+	for i, arg := range args {
+		if isZeroVector(arg) {
+			sources[i] = s.repeated(t, size, 0)
+		} else {
+			sources[i] = sized(s.held(arg), size)
+		}
+	}
+	sh := newShuffle(t, sources[0], sources[1], func(i int) int {
+		if i >= len(mask) || mask[i] < 0 {
+			return anyByte
+		}
+		source := int(mask[i])/length ^ flip
+		if args[source].Op == ir.OpUndef {
+			return anyByte
+		}
+		return source*size/laneBytes(t) + int(mask[i])%length
+	})
+	sh.zeroSecond = isZeroVector(args[1])
+	sh.uniformBytes = min(uniformBytes(args[0], uniformityDepth), uniformBytes(args[1], uniformityDepth))
+	return s.shuffle(sh)
+}
+
+// shuffleFromMemory does a shuffle that repeats one lane of a load as a load, if it is one.
+func (s *selector) shuffleFromMemory(v *ir.Value) isa.Operand {
+	x, lane := v.Arg(0), slices.Max(v.ShuffleMask())
+	if !s.canFold(x) || lane < 0 || int(lane) >= x.Type.Lanes() ||
+		slices.ContainsFunc(v.ShuffleMask(), func(pick int32) bool { return pick >= 0 && pick != lane }) {
+		return isa.Operand{}
+	}
+	size := laneBytes(v.Type)
+	return s.broadcastFrom(v.Type, displaced(s.address(x.Arg(0), 0), int64(lane)*int64(size), size))
+}
+
+// normalized returns a shuffle that uses its first source, has the same
+// register as both if it needs only one, and takes each zero from its own place.
+func (sh byteShuffle) normalized() byteShuffle {
+	size := sh.size()
+	switch {
+	case !sh.uses(0):
+		sh = sh.swapped()
+	case sh.uses(1) && sh.zeroSecond:
+		return sh.with(sh.sources[0], sh.sources[1], func(i, pick int) int {
+			if pick >= size {
+				return size + i
+			}
+			return pick
+		})
+	case sh.uses(1) && sh.sources[0].Reg != sh.sources[1].Reg:
+		return sh
+	}
+	sh.zeroSecond = false
+	return sh.with(sh.sources[0], sh.sources[0], func(_, pick int) int { return pick % size })
+}
+
+// shuffle emits the cheapest sequence that it knows.
+func (s *selector) shuffle(sh byteShuffle) isa.Operand {
+	sh = sh.normalized()
+	if sh.fits(func(i int) int { return i }) {
+		return sh.sources[0]
+	}
+	for _, strategy := range [...]func(byteShuffle) isa.Operand{
+		s.shuffleLowHalf, s.shuffleAtOnce, s.shuffleWithinBlocks, s.permuteByTable, s.shuffleThenPermute, s.shuffleBlocksFirst,
+	} {
+		if result := strategy(sh); result.Kind != isa.None {
+			return sized(result, sh.size())
+		}
+	}
+	if s.CPU.AVX512 {
+		return s.shuffleBytesAsWords(sh)
+	}
+	return s.shuffleEachSource(sh)
+}
+
+// shuffleLowHalf works in registers of half the size, if the upper half of the
+// result does not matter and nothing as wide is better.
+func (s *selector) shuffleLowHalf(sh byteShuffle) isa.Operand {
+	half := sh.size() / 2
+	if half < blockBytes || len(chunksIn(sh.picks[half:], half)) > 0 {
+		return isa.Operand{}
+	}
+	chunks := chunksIn(sh.picks, half)
+	if len(chunks) > 2 || slices.Equal(chunks, []int{0, 1}) && sh.uniformBytes == 0 && sh.units(2) != nil {
+		return isa.Operand{}
+	}
+	var halves [2]isa.Operand
+	for i, chunk := range chunks {
+		halves[i] = s.chunk(sh.domain, sh.sources[chunk/2], half, chunk%2)
+		halves[1] = halves[i]
+	}
+	return s.shuffle(sh.with(halves[0], halves[1], func(_, pick int) int { return slices.Index(chunks, pick/half)*half + pick%half }))
+}
+
+// shuffleWithinBlocks does any shuffle in which no byte leaves its block.
+func (s *selector) shuffleWithinBlocks(sh byteShuffle) isa.Operand {
+	switch {
+	case !sh.staysInBlocks():
+		return isa.Operand{}
+	case !sh.uses(1) || sh.zeroSecond:
+		return s.shuffleBytes(sh, 0)
+	}
+	if packed := s.packLowHalves(sh); packed.Kind != isa.None {
+		return packed
+	}
+	if permuted := s.permuteByTable(sh); permuted.Kind != isa.None {
+		return permuted
+	}
+	if sh.units(4) != nil {
+		return s.shuffleEachSource(sh)
+	}
+	return s.intLogic(ir.OpOr, s.shuffleBytes(sh, 0), s.shuffleBytes(sh, 1))
+}
+
+// shuffleBytes moves the bytes of one source within their blocks, and clears the rest.
+func (s *selector) shuffleBytes(sh byteShuffle, source int) isa.Operand {
+	const clear = 0x80
+	control := slices.Repeat([]byte{clear}, sh.size())
+	for i, pick := range sh.picks {
+		if pick != anyByte && pick/sh.size() == source {
+			control[i] = byte(pick % blockBytes)
+		}
+	}
+	return s.lanewise(isa.VPSHUFB, sh.sources[source], s.repeatedBytes(sh.size(), string(control)))
+}
+
+// shuffleEachSource puts the bytes of each source in place, and blends the two.
+func (s *selector) shuffleEachSource(sh byteShuffle) isa.Operand {
+	size := sh.size()
+	var placed [2]isa.Operand
+	for source, x := range sh.sources {
+		placed[source] = s.shuffle(sh.with(x, x, func(_, pick int) int {
+			if pick/size != source {
+				return anyByte
+			}
+			return pick % size
+		}))
+	}
+	return s.shuffle(sh.with(placed[0], placed[1], func(i, pick int) int { return pick&size + i }))
+}
+
+// shuffleThenPermute gathers the runs of the result in the blocks where their
+// bytes are, and then moves those runs: the way to take every other lane.
+func (s *selector) shuffleThenPermute(sh byteShuffle) isa.Operand {
+	size := sh.size()
+	for _, unit := range [...]int{8, 4} {
+		within := sh
+		within.picks = slices.Repeat([]int{anyByte}, size)
+		places := make([]int, 0, size/unit)
+		var filled [4]int
+		for run := range slices.Chunk(sh.picks, unit) {
+			block := anyByte
+			if slices.ContainsFunc(run, func(pick int) bool { return pick != anyByte && !agree(&block, pick%size/blockBytes) }) ||
+				block != anyByte && filled[block] == blockBytes {
+				break
+			}
+			if block == anyByte {
+				places = append(places, anyByte)
+				continue
+			}
+			place := block*blockBytes + filled[block]
+			filled[block] += copy(within.picks[place:], run)
+			places = append(places, place/unit)
+		}
+		if len(places) == size/unit {
+			gathered := s.shuffle(within)
+			return s.shuffle(newShuffle(laneOfSize(sh.domain, unit), gathered, gathered, func(i int) int { return places[i] }))
+		}
+	}
+	return isa.Operand{}
+}
+
+// laneOfSize returns an element type of a size, a float if domain is one and that can be.
+func laneOfSize(domain ir.Type, size int) ir.Type {
+	switch {
+	case isSSEFloat(domain) && size == 4:
+		return ir.F32
+	case isSSEFloat(domain) && size == 8:
+		return ir.F64
+	}
+	return ir.Int(8 * size)
+}
+
+// shuffleBlocksFirst brings to each block the two that it needs, if that is all
+// it needs: the way to interleave, and to shift across blocks.
+func (s *selector) shuffleBlocksFirst(sh byteShuffle) isa.Operand {
+	size := sh.size()
+	var needs [][]int
+	for block := range slices.Chunk(sh.picks, blockBytes) {
+		chunks := chunksIn(block, blockBytes)
+		if len(chunks) > 2 {
+			return isa.Operand{}
+		}
+		// Ordering by first use makes the blocks' patterns alike.
+		if len(chunks) == 2 && block[slices.IndexFunc(block, func(pick int) bool { return pick != anyByte })]/blockBytes != chunks[0] {
+			slices.Reverse(chunks)
+		}
+		needs = append(needs, append(chunks, anyByte, anyByte))
+	}
+	var brought [2]isa.Operand
+	for n := range brought {
+		blocks := newShuffle(ir.I128, sh.sources[0], sh.sources[1], func(i int) int { return needs[i][n] })
+		blocks.domain = sh.domain
+		brought[n] = s.shuffle(blocks)
+	}
+	sh.zeroSecond = false
+	return s.shuffle(sh.with(brought[0], brought[1], func(i, pick int) int {
+		return slices.Index(needs[i/blockBytes], pick/blockBytes)*size + i&^(blockBytes-1) + pick%blockBytes
+	}))
+}
+
+// shuffleBytesAsWords stands in for a permutation of bytes with two of words:
+// those that hold the even bytes of the result, and the odd ones.
+func (s *selector) shuffleBytesAsWords(sh byteShuffle) isa.Operand {
+	var words [2]isa.Operand
+	for parity := range words {
+		words[parity] = s.shuffle(newShuffle(ir.I16, sh.sources[0], sh.sources[1], func(i int) int { return sh.picks[2*i+parity] >> 1 }))
+	}
+	sh.zeroSecond, sh.uniformBytes = false, 0
+	return s.shuffle(sh.with(words[0], words[1], func(i, pick int) int { return i%2*sh.size() + i&^1 + pick%2 }))
+}
