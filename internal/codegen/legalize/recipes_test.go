@@ -43,6 +43,9 @@ var families = []family{
 	{"sdiv udiv srem urem sdiv udiv", usualInts, divideByConstant},
 	{"shl lshr ashr shl lshr ashr", usualInts, shift},
 	{"fshl fshr", usualInts, func(w *writer, op string, t ir.Type) {
+		if t.ElemBits() > 128 {
+			t = t.WithElem(ir.Int(256)) // LLVM 19 cannot reduce the amount modulo other widths
+		}
 		high := w.operand(t)
 		w.finish(w.call(op, high, pick(w, high, w.operand(t)), w.second(t)))
 	}},
@@ -248,7 +251,7 @@ func (w *writer) sameSize(t ir.Type) ir.Type {
 		choices[0] = ir.Int(t.Bits())
 	}
 	for _, elem := range []ir.Type{ir.I1, ir.I8, ir.I16, ir.Int(24), ir.I32, ir.I64, ir.I128, ir.F16, ir.F32, ir.F64, ir.F128} {
-		if lanes := t.Bits() / elem.Bits(); t.Bits()%elem.Bits() == 0 && lanes <= 128 {
+		if lanes := t.Bits() / elem.Bits(); t.Bits()%elem.Bits() == 0 && lanes <= 64 {
 			choices = append(choices, elem.Vector(lanes))
 			if lanes == 1 {
 				choices = append(choices, elem)

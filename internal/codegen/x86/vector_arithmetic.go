@@ -187,7 +187,7 @@ func (s *selector) multiplyBytes(x, y isa.Operand) isa.Operand {
 	return s.intLogic(ir.OpOr, even, odd)
 }
 
-func hasZeroUpperHalf(v *ir.Value) bool { return analysis.KnownBits(v).Zeros>>32 == 1<<32-1 }
+func hasZeroUpperHalf(v *ir.Value) bool { return analysis.KnownBits(v).LeadingZeros(64) >= 32 }
 
 // multiplyQuadwords makes do with products of 32 bits wherever it can.
 func (s *selector) multiplyQuadwords(x, y *ir.Value) isa.Operand {
