@@ -3,6 +3,7 @@ package legalize_test
 import (
 	"fmt"
 	"math/big"
+	"slices"
 	"strings"
 
 	"github.com/whet-compiler/whet/internal/ir"
@@ -241,7 +242,11 @@ func (w *writer) callAcross(x, y value) value {
 	name := typeName(x.t)
 	w.definitions = fmt.Sprintf("declare %s @OTHER.helper(%s)\ndefine %s @SELF.helper(%s) {\n  ret %v\n}\n",
 		name, types, name, parameters, params[len(params)-1-w.IntN(2)])
-	return w.emit(x.t, "call %s @OTHER.helper(%s)", name, arguments)
+	callee := "OTHER"
+	if x.t.IsVector() && !slices.Contains(usualTypes, x.t.Elem()) || x.t.Bits() > 128 && !x.t.IsVector() || x.t.Bits() > 1024 {
+		callee = "SELF" // no ABI covers the type
+	}
+	return w.emit(x.t, "call %s @%s.helper(%s)", name, callee, arguments)
 }
 
 // sameSize returns some type with as many bits as t.

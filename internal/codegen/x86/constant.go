@@ -119,7 +119,7 @@ func (s *selector) vectorConstant(t ir.Type, bytes string) isa.Operand {
 	switch {
 	case strings.Trim(bytes, "\x00") == "":
 		return s.remat(t, isa.VXORPS, 16, isa.Operand{})
-	case strings.Trim(bytes, "\xff") == "" && size <= 32 && !s.CPU.AVX512:
+	case strings.Count(bytes, "\xff") == len(bytes) && size <= 32 && !s.CPU.AVX512:
 		return s.remat(t, isa.VPCMPEQD, max(size, 16), isa.Operand{})
 	}
 	return s.remat(t, moveOp(isa.Vec, size), max(size, 16), s.pooled(bytes+strings.Repeat("\x00", size-len(bytes))))

@@ -65,19 +65,19 @@ func (d *describer) memoryVariantSize(in isa.Inst, i int) uint8 {
 	if !isRegister(&in.Args[i]) || in.Op == isa.BT || in.Op == isa.VINSERTPS || in.Op == isa.VMOVAPS {
 		return 0
 	}
-	in.Args[i] = asMemory(in.Args[i], mem(isa.RSP, 0, 0))
-	if form := isa.Lookup(&in); form != nil && form.Needs&^d.CPU.extensions() == 0 {
-		return uint8(form.MemorySize())
+	// A vector register may stand for less memory, but only the full size tells
+	// apart the forms of a conversion that narrows.
+	register := in.Args[i]
+	for _, size := range [...]uint8{register.Size, 0} {
+		in.Args[i] = mem(isa.RSP, 0, int(size))
+		if form := isa.Lookup(&in); form != nil && form.Needs&^d.CPU.extensions() == 0 {
+			return uint8(form.MemorySize())
+		}
+		if register.Kind == isa.GPR {
+			break
+		}
 	}
 	return 0
-}
-
-// asMemory returns the memory operand that stands in for a register.
-func asMemory(register, address isa.Operand) isa.Operand {
-	if register.Kind == isa.GPR {
-		return sized(address, int(register.Size))
-	}
-	return sized(address, 0)
 }
 
 // slot is a place in an instruction that holds a virtual register.

@@ -137,7 +137,7 @@ func (e *emitter) rewrite(in *instr, described regalloc.Instr, block *placedBloc
 		if operand := operands[i]; operand.Reg != regalloc.NoReg {
 			*s.reg = isaReg(operand.Reg)
 		} else {
-			in.Args[s.arg] = asMemory(in.Args[s.arg], e.home(operand.Virt))
+			in.Args[s.arg] = sized(e.home(operand.Virt), int(in.traits.memorySize[s.arg]))
 		}
 	}
 	e.pinRegs = e.pinRegs[:0]
