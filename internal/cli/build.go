@@ -63,7 +63,7 @@ func (own *buildFlags) write(j job) ([]driver.Result, error) {
 	}
 	output := own.output
 	if output == "" {
-		if output = "./" + j.inputs[0].Stem(); own.shared {
+		if output = j.inputs[0].Stem(); own.shared {
 			output += ".so"
 		}
 	}

@@ -67,6 +67,7 @@ func execute(args []string, streams driver.Streams) (command *cobra.Command, err
 	}
 	root.AddCommand(newRun(streams), newBuild(streams), newOpt(streams), newCC(streams, "cc"), newCC(streams, "c++"))
 	root.SetVersionTemplate("whet {{.Version}}\n")
+	root.SetFlagErrorFunc(explainFlagError)
 	root.SetUsageFunc(printUsage)
 	root.SetOut(streams.Out)
 	root.SetErr(streams.Err)

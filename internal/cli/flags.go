@@ -23,6 +23,7 @@ type compileFlags struct {
 	language  string
 	contract  string
 	fastMath  bool
+	quiet     bool
 	json      bool
 	profile   string
 	linkFlags []string
@@ -41,6 +42,9 @@ func (f forwarded) Set(value string) error {
 	if value == "" {
 		return errors.New("it must not be empty")
 	}
+	if f.prefix == "-W" && strings.Contains(value, ",") {
+		return errors.New("only `whet cc` passes flags on to other tools")
+	}
 	*f.to = append(*f.to, f.prefix+value)
 	return nil
 }
@@ -58,6 +62,8 @@ func addCompileFlags(command *cobra.Command, defaultCPU string) *compileFlags {
 	set.VarP(forwarded{"-D", frontEnd}, "define", "D", "define a macro, as `NAME[=VALUE]`")
 	set.VarP(forwarded{"-U", frontEnd}, "undefine", "U", "undefine the macro `NAME`")
 	set.Var(forwarded{"-std=", frontEnd}, "std", "language `STANDARD`, such as c11 or c++20")
+	set.VarP(forwarded{"-W", frontEnd}, "warn", "W", "turn on clang's warning `NAME`, as in -Wall")
+	set.BoolVarP(&f.quiet, "no-warnings", "w", false, "turn clang's warnings off")
 	set.VarP(forwarded{"-l", &f.linkFlags}, "library", "l", "link the library `NAME`")
 	set.VarP(forwarded{"-L", &f.linkFlags}, "library-dir", "L", "search `DIR` for libraries")
 	set.StringVar(&f.contract, "ffp-contract", "", "`MODE` fast lets multiplies and adds fuse; off is the default")
@@ -125,6 +131,9 @@ func (f *compileFlags) resolve() error {
 	options.Contract = f.contract == "fast" || f.fastMath && f.contract == ""
 	options.Reassociate = f.fastMath
 	options.Remarks = options.Remarks || f.json
+	if f.quiet {
+		options.FrontEndFlags = append(options.FrontEndFlags, "-w")
+	}
 	if f.fastMath {
 		options.FrontEndFlags = append(options.FrontEndFlags, "-ffast-math")
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/whet-compiler/whet/internal/diag"
 )
 
 // singleDashFlags are long flags that compilers have always spelled with one dash.
@@ -26,6 +29,14 @@ func doubleDashes(args []string) []string {
 		}
 	}
 	return args
+}
+
+// explainFlagError keeps a flag such as -march=native from being reported as an unknown letter.
+func explainFlagError(_ *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() != "" {
+		return &diag.Error{Message: "unknown flag: -" + unknown.GetSpecifiedShortnames(), Hint: "`whet cc` takes gcc's flags"}
+	}
+	return err
 }
 
 // sharedFlag annotates the flags that every compiling command has, which help lists apart.

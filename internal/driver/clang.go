@@ -2,6 +2,7 @@ package driver
 
 import (
 	"io"
+	"os"
 	"slices"
 	"strings"
 )
@@ -13,7 +14,7 @@ const typicalIRSize = 4 << 20
 func (s *Session) sourceFlags(input Input) ([]string, error) {
 	options := &s.options
 	flags := []string{
-		"-march=" + s.cpu.Name,
+		"-march=" + s.frontEndCPU(),
 		choose(options.Optimize, "-O2", "-O0"),
 		choose(options.Shared, "-fPIC", "-fPIE"),
 		"-Qunused-arguments", "-Wno-unknown-warning-option",
@@ -32,6 +33,19 @@ func (s *Session) sourceFlags(input Input) ([]string, error) {
 	}
 	flags = append(flags, "-ffp-contract="+choose(options.Contract, "fast", "off"))
 	return append(flags, "-x", input.Language.GCCName), nil
+}
+
+// nameCPUForClang returns the processor's name, or its level if clang is older than it is.
+func (s *Session) nameCPUForClang() string {
+	name, level := s.cpu.Name, choose(s.cpu.AVX512, AVX512CPU, PortableCPU)
+	if name == HostCPU || name == level {
+		return name
+	}
+	probe := []string{"-march=" + name, "-fsyntax-only", "-x", "c", os.DevNull}
+	if s.invoke(invocation{find: s.clang, args: probe, output: io.Discard, messages: io.Discard}) != nil {
+		return level
+	}
+	return name
 }
 
 // isStandardOfOtherLanguage lets one command hold C and C++ sources, and a -std= for each.

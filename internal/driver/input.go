@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -124,80 +123,10 @@ func (in Input) Name() string {
 
 // Stem is the input's name without its directory and extension, from which outputs are named.
 func (in Input) Stem() string {
-	if in.Path == StandardStream {
-		return "stdin"
-	}
 	name := filepath.Base(in.Path)
-	return strings.TrimSuffix(name, filepath.Ext(name))
-}
-
-// inputFiles lists the files that inputs name, with the libraries that -l finds in a -L directory.
-func inputFiles(inputs []Input) []string {
-	var files, directories, libraries []string
-	for _, input := range inputs {
-		if input.Language.Kind != LinkerFlag {
-			files = append(files, input.Path)
-		} else if directory, ok := strings.CutPrefix(input.Path, "-L"); ok {
-			directories = append(directories, directory)
-		} else if name, ok := strings.CutPrefix(input.Path, "-l:"); ok {
-			libraries = append(libraries, name)
-		} else if name, ok := strings.CutPrefix(input.Path, "-l"); ok {
-			libraries = append(libraries, "lib"+name+".so", "lib"+name+".a")
-		}
+	stem := strings.TrimSuffix(name, filepath.Ext(name))
+	if stem == "" || stem == StandardStream {
+		return "a"
 	}
-	for _, library := range libraries {
-		for _, directory := range directories {
-			if path := filepath.Join(directory, library); isFile(path) {
-				files = append(files, path)
-				break
-			}
-		}
-	}
-	return files
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
-// asArgument keeps a tool from reading a path as a flag or a response file.
-func asArgument(path string) string {
-	if path != StandardStream && (strings.HasPrefix(path, "-") || strings.HasPrefix(path, "@")) {
-		return "./" + path
-	}
-	return path
-}
-
-// read returns the contents of an input.
-func (s *Session) read(input Input) (string, error) {
-	if input.Path == StandardStream {
-		return s.standardInput()
-	}
-	text, err := readFile(input.Path)
-	if err != nil {
-		return "", problem("cannot read %s: %v", input.Path, cause(err))
-	}
-	return text, nil
-}
-
-func readFile(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = file.Close() }()
-	info, err := file.Stat()
-	if err != nil {
-		return "", err
-	}
-	return readText(file, int(info.Size()))
-}
-
-// readText reads to the end, without a second copy if the size is as expected.
-func readText(from io.Reader, expectedSize int) (string, error) {
-	var text strings.Builder
-	text.Grow(expectedSize)
-	_, err := io.Copy(&text, from)
-	return text.String(), err
+	return stem
 }

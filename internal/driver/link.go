@@ -26,8 +26,8 @@ func (s *Session) link(inputs []Input, objects []Result, options LinkOptions) (s
 		case !input.IsLinked():
 			linked[i].Path, err = s.scratchFile(input.Stem()+".o", objects[0].Output)
 			objects = objects[1:]
-		case input.Path == StandardStream:
-			linked[i].Path, err = s.saveStandardInput()
+		case s.streamed[input.Path] != nil:
+			linked[i].Path, err = s.saveStream(input)
 		}
 		if err != nil {
 			return "", err
@@ -70,10 +70,10 @@ func linkerArguments(input Input) []string {
 	return []string{asArgument(input.Path)}
 }
 
-func (s *Session) saveStandardInput() (string, error) {
-	text, err := s.standardInput()
+func (s *Session) saveStream(input Input) (string, error) {
+	text, err := s.read(input)
 	if err != nil {
 		return "", err
 	}
-	return s.scratchFile("stdin.o", []byte(text))
+	return s.scratchFile(input.Stem()+".o", []byte(text))
 }

@@ -3,7 +3,6 @@
 package driver
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,12 +13,14 @@ import (
 	"github.com/whet-compiler/whet/internal/codegen/x86"
 )
 
-// The processors that commands default to.
+// The processors that the driver names itself.
 const (
 	// HostCPU is the one that whet is running on.
 	HostCPU = "native"
 	// PortableCPU is the oldest one that whet targets.
 	PortableCPU = "x86-64-v3"
+	// AVX512CPU is the oldest one with AVX-512.
+	AVX512CPU = "x86-64-v4"
 )
 
 // Options say how every input of a session is compiled.
@@ -63,10 +64,12 @@ type Session struct {
 	cpu     *x86.CPU
 	// inputs are the files that no output may replace.
 	inputs []os.FileInfo
+	// streamed holds, by path, the inputs that can be read only once, or only by this process.
+	streamed map[string]func() (string, error)
 
 	clang         func() (string, error)
 	openMPHeaders func() ([]string, error)
-	standardInput func() (string, error)
+	frontEndCPU   func() string
 	signals       chan os.Signal
 
 	// mutex guards the rest. An interrupted session never unlocks it, so that
@@ -86,12 +89,12 @@ func NewSession(options Options, streams Streams, inputs []Input) (*Session, err
 		return nil, UsageError{err}
 	}
 	s := &Session{options: options, streams: streams, cpu: cpu, tools: map[*os.Process]bool{}}
-	if err := s.protect(inputs); err != nil {
+	if err := s.addInputs(inputs); err != nil {
 		return nil, err
 	}
 	s.clang = sync.OnceValues(FindClang)
 	s.openMPHeaders = sync.OnceValues(s.exposeOpenMPHeader)
-	s.standardInput = sync.OnceValues(func() (string, error) { return readText(streams.In, 0) })
+	s.frontEndCPU = sync.OnceValue(s.nameCPUForClang)
 	s.watchSignals()
 	return s, nil
 }
@@ -140,30 +143,6 @@ func (s *Session) removeTemporaries() {
 		_ = os.RemoveAll(path) // the command's own result matters more
 	}
 	s.scratch, s.temporaries = "", nil
-}
-
-// protect records the files that the inputs name.
-func (s *Session) protect(inputs []Input) error {
-	var failures []error
-	for _, path := range inputFiles(inputs) {
-		info, err := s.statInput(path)
-		switch {
-		case err != nil:
-			failures = append(failures, problem("cannot read %s: %v", path, cause(err)))
-		case info.IsDir():
-			failures = append(failures, problem("%s is a directory", path).WithHint("name the files in it"))
-		default:
-			s.inputs = append(s.inputs, info)
-		}
-	}
-	return errors.Join(failures...)
-}
-
-func (s *Session) statInput(path string) (os.FileInfo, error) {
-	if path == StandardStream {
-		return s.streams.In.Stat()
-	}
-	return os.Stat(path)
 }
 
 // say writes a line that is no result. Nothing can be done if that fails.

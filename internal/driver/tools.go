@@ -63,7 +63,7 @@ func findCC() (string, error) {
 type invocation struct {
 	find func() (string, error)
 	args []string
-	// input, if set, is read by the tool: its path is the last argument.
+	// input, if set, is the file that the tool reads.
 	input            *Input
 	output, messages io.Writer
 }
@@ -77,13 +77,8 @@ func (s *Session) invoke(call invocation) error {
 	command := exec.Command(path, call.args...)
 	command.Stdout, command.Stderr = call.output, call.messages
 	if call.input != nil {
-		command.Args = append(command.Args, asArgument(call.input.Path))
-		if call.input.Path == StandardStream {
-			text, err := s.standardInput()
-			if err != nil {
-				return err
-			}
-			command.Stdin = strings.NewReader(text)
+		if err := s.giveInput(command, *call.input); err != nil {
+			return err
 		}
 	}
 	if s.options.Verbose {
@@ -98,6 +93,21 @@ func (s *Session) invoke(call invocation) error {
 		return ErrReported
 	}
 	return problem("%s failed: %v", path, cause(err))
+}
+
+// giveInput names an input as a command's last argument, or pipes it in if it is a stream.
+func (s *Session) giveInput(command *exec.Cmd, input Input) error {
+	if s.streamed[input.Path] != nil {
+		text, err := s.read(input)
+		command.Args, command.Stdin = append(command.Args, "-"), strings.NewReader(text)
+		return err
+	}
+	// Compilers pass the bare name on to their own parts, where no ./ can protect it.
+	if other, isResponse := strings.CutPrefix(filepath.Base(input.Path), "@"); isResponse && isFile(other) {
+		return problem("the name %s would make clang read its flags from %s", input.Path, other).WithHint("rename it")
+	}
+	command.Args = append(command.Args, asArgument(input.Path))
+	return nil
 }
 
 // runTool runs a command that an interrupt of the session must stop.

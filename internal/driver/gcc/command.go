@@ -88,7 +88,7 @@ func (c *Command) finish() error {
 	switch {
 	case c.avx512 == nil || *c.avx512 == cpu.AVX512:
 	case *c.avx512:
-		c.options.CPU = "x86-64-v4"
+		c.options.CPU = driver.AVX512CPU
 	default:
 		c.options.CPU = driver.PortableCPU
 	}
