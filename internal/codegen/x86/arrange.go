@@ -17,8 +17,10 @@ func (e *emitter) arrange(code []isa.Inst, profile *analysis.Profile) []isa.Inst
 	for i, place := range order {
 		block := &e.placed[place]
 		if loop := e.loops.Of(block.Block); loop != nil && !aligned[loop.Index] {
-			aligned[loop.Index] = true
 			e.alignLoop(loop, profile)
+			for ; loop != nil; loop = loop.Parent {
+				aligned[loop.Index] = true
+			}
 		}
 		e.put(isa.LABEL, label(place))
 		state := withoutFrame
