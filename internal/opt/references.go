@@ -17,8 +17,9 @@ type node struct {
 	symbol *ir.Symbol
 	// calls is the part of references that it calls directly.
 	references, calls []*node
-	// uses counts the places that mention it.
+	// uses counts the places that mention it, the last of which is in user.
 	uses     int
+	user     *node
 	finished bool
 
 	group *group
@@ -74,7 +75,7 @@ func isCalled(address *ir.Value) bool {
 
 func (g *referenceGraph) refer(from *node, to *ir.Symbol, uses int, called bool) {
 	if target := g.bySymbol[to]; target != nil {
-		target.uses += uses
+		target.uses, target.user = target.uses+uses, from
 		from.references = append(from.references, target)
 		if called {
 			from.calls = append(from.calls, target)
@@ -84,12 +85,12 @@ func (g *referenceGraph) refer(from *node, to *ir.Symbol, uses int, called bool)
 
 // walk is a depth-first search. enter reports whether a node is new, and
 // leave is called once its edges have been followed.
-func (g *referenceGraph) walk(edges func(*node) []*node, enter func(*node) bool, leave func(*node)) {
+func walk(roots []*node, edges func(*node) []*node, enter func(*node) bool, leave func(*node)) {
 	type frame struct {
 		node *node
 		left []*node
 	}
-	stack := []frame{{left: g.nodes}}
+	stack := []frame{{left: roots}}
 	for len(stack) > 1 || len(stack[0].left) > 0 {
 		top := &stack[len(stack)-1]
 		if len(top.left) == 0 {
@@ -133,12 +134,25 @@ func (g *referenceGraph) groups() []*group {
 			open = open[:start]
 		}
 	}
-	g.walk(func(n *node) []*node { return n.references }, enter, leave)
+	walk(g.nodes, func(n *node) []*node { return n.references }, enter, leave)
 	return groups
 }
 
+// rankCalleesFirst orders the functions for the sake of cycles, where some callee
+// must come after its caller. That is then, if possible, one too large to inline.
 func (g *referenceGraph) rankCalleesFirst() {
-	rank := 0
+	order := postorder(g.nodes, func(n *node) []*node { return n.calls })
+	postorder(order, func(n *node) []*node {
+		return slices.DeleteFunc(n.calls, func(callee *node) bool { return callee.uses > 1 && !isSmall(callee.symbol.Func) })
+	})
+}
+
+// postorder ranks the nodes, and returns them in that order.
+func postorder(nodes []*node, edges func(*node) []*node) []*node {
+	for _, n := range nodes {
+		n.rank = 0
+	}
+	order := make([]*node, 0, len(nodes))
 	enter := func(n *node) bool {
 		if n.rank != 0 {
 			return false
@@ -146,10 +160,21 @@ func (g *referenceGraph) rankCalleesFirst() {
 		n.rank = -1
 		return true
 	}
-	g.walk(func(n *node) []*node { return n.calls }, enter, func(n *node) {
-		rank++
-		n.rank = rank
+	walk(nodes, edges, enter, func(n *node) {
+		order = append(order, n)
+		n.rank = len(order)
 	})
+	return order
+}
+
+func isSmall(f *ir.Func) bool {
+	left := 64
+	for range f.Values() {
+		if left--; left < 0 {
+			return false
+		}
+	}
+	return true
 }
 
 func newGroup(index int, members []*node) *group {

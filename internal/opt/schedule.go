@@ -34,7 +34,7 @@ func (r *runner) runCalleesFirst(steps []plannedStep) error {
 	errs := make([]error, len(groups))
 	work := func(worker, _ int) error {
 		w := &r.workers[worker]
-		w.context.Finished, w.context.UsedOnce = graph.isFinished, graph.isUsedOnce
+		w.context.Finished, w.context.OnlyUser = graph.isFinished, graph.onlyUser
 		for g := range queue.ready {
 			for _, n := range g.members {
 				if f := n.symbol.Func; f != nil && errs[g.index] == nil && !g.abandoned {
@@ -94,4 +94,9 @@ func (g *referenceGraph) isFinished(f *ir.Func) bool {
 	return n != nil && n.finished
 }
 
-func (g *referenceGraph) isUsedOnce(f *ir.Func) bool { return g.bySymbol[f.Symbol].uses == 1 }
+func (g *referenceGraph) onlyUser(f *ir.Func) *ir.Func {
+	if n := g.bySymbol[f.Symbol]; n.uses == 1 {
+		return n.user.symbol.Func
+	}
+	return nil
+}

@@ -18,10 +18,12 @@ import (
 
 // Limits on a callee's cost, in instructions.
 const (
-	coldLimit    = 6
-	plainLimit   = 45
-	hintLimit    = 70
-	loopBonus    = 45
+	coldLimit  = 6
+	plainLimit = 45
+	hintLimit  = 70
+	// A call in a loop may cost loopBonus more, while the caller is smaller than smallCaller.
+	loopBonus    = 60
+	smallCaller  = 400
 	onlyUseLimit = 1000
 	// A caller beyond largeCaller takes only callees that are cheap or used once,
 	// and one beyond hugeCaller only those that make it smaller.
@@ -196,7 +198,7 @@ func (n *inliner) limit(s site, callee *ir.Func) int {
 	switch {
 	case n.size > hugeCaller:
 		return 0
-	case s.origin < 0 && !s.cold && callee.Symbol.IsInternal() && n.ctx.UsedOnce(callee):
+	case s.origin < 0 && !s.cold && callee.Symbol.IsInternal() && n.ctx.OnlyUser(callee) == n.f:
 		return onlyUseLimit
 	case s.cold && !passesSlot(s.call), n.size > largeCaller && s.loopDepth == 0 && !passesSlot(s.call):
 		return coldLimit
@@ -208,8 +210,8 @@ func (n *inliner) limit(s site, callee *ir.Func) int {
 	if len(callee.Blocks) == 1 {
 		limit += limit / 2
 	}
-	if !s.cold && n.size <= largeCaller {
-		limit += loopBonus * min(s.loopDepth, 2)
+	if !s.cold && s.loopDepth > 0 && n.size < smallCaller {
+		limit += loopBonus
 	}
 	return limit
 }

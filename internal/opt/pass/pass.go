@@ -35,10 +35,10 @@ type Context struct {
 	// Finished reports whether a function's optimization ended before that of
 	// the current one began, so that its body may be read and will not change.
 	Finished func(*ir.Func) bool
-	// UsedOnce reports whether the module mentioned a function in only one place,
-	// and Recursive whether the current one could reach itself, before the
-	// callees-first passes began.
-	UsedOnce  func(*ir.Func) bool
+	// OnlyUser returns the function that held the module's only mention of a
+	// finished one, or nil, and Recursive says whether the current one could
+	// reach itself. Both describe the time when the callees-first passes began.
+	OnlyUser  func(*ir.Func) *ir.Func
 	Recursive bool
 
 	scratch []any
