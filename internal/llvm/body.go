@@ -238,14 +238,17 @@ func (p *parser) mark() place { return place{p.out.Block(), p.out.Block().Last()
 
 // annotate applies a statement's metadata to the instructions that it became.
 func (p *parser) annotate(start place, attached attachments) {
-	pos := p.position(attached.location)
 	first := start.block.First()
 	if start.last != nil {
 		first = start.last.Next()
 	}
-	if last := start.block.Last(); first != nil && len(p.order) == start.blocks {
-		p.annotateOnly(first, last, attached)
+	if first == nil {
+		return
 	}
+	if len(p.order) == start.blocks {
+		p.annotateOnly(first, start.block.Last(), attached)
+	}
+	pos := p.position(attached.location)
 	apply := func(v *ir.Value) {
 		for ; v != nil; v = v.Next() {
 			v.Pos = pos

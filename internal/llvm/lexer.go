@@ -37,14 +37,8 @@ type lexer struct {
 	// number is the value of text, if that is unquoted digits and small enough.
 	number     int64
 	start, end int
-	// highestNode is the greatest !number within the groups that were skipped.
-	highestNode reference
-}
-
-// reference is a number that the text mentions, and where.
-type reference struct {
-	number int64
-	offset int
+	// nodeLimit exceeds every !number within the groups that were skipped.
+	nodeLimit int64
 }
 
 const (
@@ -250,9 +244,8 @@ func (l *lexer) skipGroup() bool {
 			l.quoted(at, tokenString)
 			at = l.end - 1
 		case '!':
-			if l.name(at + 1); l.number > l.highestNode.number {
-				l.highestNode = reference{l.number, at}
-			}
+			l.name(at + 1)
+			l.nodeLimit = max(l.nodeLimit, l.number+1)
 		}
 	}
 	l.seek(len(source))

@@ -166,30 +166,34 @@ func (p *parser) fields(n node, room fields) fields {
 	return room
 }
 
-// field reads one operand. Of one with several tokens, such as i64 8, the last counts.
+// field reads one operand.
 func (p *parser) field(closer token) (f field) {
 	if p.token == tokenLabel {
 		f.name = p.take(tokenLabel, "")
 	}
-	for p.token != ',' && p.token != closer {
-		switch {
-		case p.token == tokenNode || p.token == tokenMetadataName || p.token == '!' && p.peek() == '{':
-			f.node = p.nodeReference()
-			continue
-		case p.token == tokenString:
-			f.text = unescape(p.text)
-		case p.token == tokenNumber:
-			if f.number = p.number; f.number == notNumber {
-				f.number, _ = strconv.ParseInt(p.text, 10, 64)
-			}
-		case p.atWord("true"):
-			f.number = 1
-		case p.token == tokenEnd:
-			p.expect(closer)
-		}
-		p.skipToken()
+	switch {
+	case p.token == tokenNode || p.token == tokenMetadataName || p.token == '!' && p.peek() == '{':
+		f.node = p.nodeReference()
+	case p.accept('!') || p.token == tokenString:
+		f.text = p.string()
+	case p.token == ',' || p.token == closer:
+		p.expected("a metadata operand")
+	default:
+		f.number = p.fieldNumber(closer)
 	}
 	return f
+}
+
+// fieldNumber skips a constant or a set of flags, and returns the integer in it, if any.
+func (p *parser) fieldNumber(closer token) (number int64) {
+	for ; p.token != ',' && p.token != closer && p.token != tokenEnd; p.skipToken() {
+		if p.token == tokenNumber {
+			number, _ = strconv.ParseInt(p.text, 10, 64)
+		} else if p.atWord("true") {
+			number = 1
+		}
+	}
+	return number
 }
 
 // likelihood reads branch weights.

@@ -11,6 +11,7 @@ import (
 const (
 	maxNesting         = 1000
 	maxParts           = 1 << 14
+	maxVectorBits      = 1 << 20
 	maxTypeSize        = 1 << 61
 	maxAlignment       = 1 << 32
 	maxInitializedSize = 1 << 30

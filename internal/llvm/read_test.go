@@ -140,6 +140,14 @@ func TestTruncationWithinAFunctionIsRefused(t *testing.T) {
 	}
 }
 
+func TestCommentsMayMentionCode(t *testing.T) {
+	for _, source := range []string{"@x = global i8 1 ; we define x", "@x = global i8 1\n; define void @f() { ret void }"} {
+		if m := mustRead(t, source, llvm.Options{}); len(m.Symbols()) != 1 {
+			t.Errorf("%q gave:\n%s", source, irtext.Module(m))
+		}
+	}
+}
+
 func TestScrapedSampleIsRefused(t *testing.T) {
 	source, err := os.ReadFile("../../../shared/samples/streamcluster-scraped.ll")
 	if err != nil {

@@ -5,7 +5,6 @@ import "strings"
 // scan finds the top-level statements and enters the names that they define.
 // It matches brackets and looks no deeper.
 func (p *parser) scan() {
-	p.highestNode.number = notNumber
 	p.brokenOff = !p.attempt(0, func() {
 		if p.token == tokenEnd {
 			p.checkLineBreaks(0)
@@ -21,15 +20,26 @@ func (p *parser) scan() {
 		}
 		p.checkLineBreaks(last)
 	})
-	if highest := p.highestNode; highest.number != notNumber {
-		p.attempt(highest.offset, func() { p.nodeReference() })
+	// Nodes are nearly always numbered without gaps, which proves them all defined.
+	if p.nodeLimit > int64(len(p.nodes.entries)) {
+		p.attempt(0, p.checkNodesDefined)
+	}
+}
+
+func (p *parser) checkNodesDefined() {
+	for p.token != tokenEnd {
+		if p.token == tokenNode {
+			p.nodeReference()
+		} else {
+			p.next()
+		}
 	}
 }
 
 // checkLineBreaks refuses a module that was joined into one line, so that its
 // first comment swallows the rest. The last statement starts at offset.
 func (p *parser) checkLineBreaks(offset int) {
-	if offset > 0 && strings.ContainsAny(strings.TrimSpace(p.source), "\r\n") {
+	if strings.ContainsAny(strings.TrimSpace(p.source), "\r\n") {
 		return
 	}
 	rest := lexer{source: p.source}
@@ -37,7 +47,7 @@ func (p *parser) checkLineBreaks(offset int) {
 		offset = rest.end
 	}
 	comment := strings.TrimSpace(p.source[offset:])
-	if !strings.Contains(comment, " define ") && !strings.Contains(comment, " target triple = ") {
+	if _, swallowed, _ := strings.Cut(comment, " define "); !strings.Contains(swallowed, "{") && !strings.Contains(comment, " target triple = ") {
 		return
 	}
 	extent := "the whole file"
@@ -133,6 +143,7 @@ func (p *parser) skipToken() {
 
 func (p *parser) scanNode() {
 	p.definedOnce(p.nodes.add(&p.lexer, p.start))
+	p.nodeLimit = max(p.nodeLimit, p.number+1)
 	p.next()
 	p.next()
 	p.acceptWord("distinct")
@@ -218,6 +229,7 @@ func (p *parser) dataLayout(layout string, offset int) {
 		if part == "E" || strings.HasPrefix(part, "p:") && !strings.HasPrefix(part, "p:64") {
 			// The triple, which usually follows, gives the clearer message.
 			p.report(problemAt(max(offset, p.tripleOffset()), "the data layout %s is not x86-64's", shorten(part)))
+			return
 		}
 	}
 }

@@ -448,6 +448,9 @@ func (p *parser) vectorType() ir.Type {
 	if lanes < 1 || lanes > ir.MaxLanes {
 		p.failAt(at, "a vector's length must be from 1 to the limit of %d lanes", ir.MaxLanes)
 	}
+	if int(lanes)*element.plain.Bits() > maxVectorBits {
+		p.failAt(at, "this vector is wider than the limit of 2^20 bits")
+	}
 	return element.plain.Vector(int(lanes))
 }
 
