@@ -38,6 +38,8 @@ type parser struct {
 type problem struct {
 	offset        int
 	message, hint string
+	// inFunction marks a function's valid construct that whet cannot compile.
+	inFunction bool
 }
 
 // earliest returns the problem that comes first in the file. Either may be nil.
@@ -81,7 +83,7 @@ func (p *parser) fail(format string, args ...any) { p.failAt(p.start, format, ar
 func (p *parser) refuseAt(offset int, format string, args ...any) {
 	construct := fmt.Sprintf(format, args...)
 	if p.function != "" {
-		p.failAt(offset, "in function %s: %s is not supported", shorten(p.function), construct)
+		panic(&problem{offset: offset, message: "in function " + shorten(p.function) + ": " + construct + " is not supported", inFunction: true})
 	}
 	p.failAt(offset, "%s is not supported", construct)
 }
@@ -100,9 +102,9 @@ func (p *parser) undefined(offset int, what string) {
 func (p *parser) expected(what string) {
 	switch {
 	case p.token == tokenEnd:
-		panic(&problem{p.start, "expected " + what + ", found the end of the file", hintTruncated})
+		panic(&problem{offset: p.start, message: "expected " + what + ", found the end of the file", hint: hintTruncated})
 	case p.token == tokenInvalid && p.end == len(p.source) && strings.Contains(p.source[p.start:], `"`):
-		panic(&problem{p.start, "this string has no closing quote", hintTruncated})
+		panic(&problem{offset: p.start, message: "this string has no closing quote", hint: hintTruncated})
 	}
 	p.fail("expected %s, found '%s'", what, p.spelling(p.start))
 }
@@ -219,7 +221,7 @@ func (p *parser) skipBrackets(opener token) {
 		p.expect(opener)
 	}
 	if !p.skipGroup() {
-		panic(&problem{at, "this '" + string(rune(opener)) + "' is never closed", hintTruncated})
+		panic(&problem{offset: at, message: "this '" + string(rune(opener)) + "' is never closed", hint: hintTruncated})
 	}
 }
 

@@ -3,6 +3,7 @@ package llvm
 import (
 	"path"
 
+	"github.com/whet-compiler/whet/internal/diag"
 	"github.com/whet-compiler/whet/internal/ir"
 )
 
@@ -39,6 +40,26 @@ func (p *parser) position(n node) ir.Pos {
 		return remember(&p.positions, n, 0)
 	}
 	return remember(&p.positions, n, p.out.AddPosition(position))
+}
+
+// sourcePosition returns the first place in the source that a function's text
+// mentions from offset on.
+func (p *parser) sourcePosition(offset int) (position diag.Position) {
+	p.attempt(offset, func() {
+		for p.next(); position.Line == 0 && p.token != tokenEnd && !p.atWord("define") && !p.atWord("declare"); {
+			if p.token != tokenMetadataName || p.text != "dbg" {
+				p.next()
+				continue
+			}
+			_, n := p.attachment()
+			list := p.fields(n, nil)
+			if p.kindOf(n) == "DILocation" {
+				n = list.named("scope").node
+			}
+			position = diag.Position{File: p.scope(n).file, Line: int(list.named("line").number), Column: int(list.named("column").number)}
+		}
+	})
+	return position
 }
 
 // scope reads a chain of lexical blocks up to its subprogram. A long chain of

@@ -23,6 +23,9 @@ type Options struct {
 	Reassociate bool
 	// KeepNames keeps the names of values and blocks.
 	KeepNames bool
+	// Generated says that the user has not seen the text. A refusal then points
+	// into the source, if debug information says where.
+	Generated bool
 }
 
 // reader is what all parsers share. While bodies are read, only the fields
@@ -63,9 +66,18 @@ func Read(file, source string, options Options) (m *ir.Module, err error) {
 		return nil, err
 	}
 	if r.first != nil {
-		return nil, diag.At(file, source, r.first.offset, "%s", r.first.message).WithHint("%s", r.first.hint)
+		return nil, r.diagnostic(file, source, r.first)
 	}
 	return r.module, nil
+}
+
+func (r *reader) diagnostic(file, source string, found *problem) *diag.Error {
+	if r.options.Generated && found.inFunction {
+		if position := r.newParser(source).sourcePosition(found.offset); position.Line > 0 {
+			return &diag.Error{Position: position, Message: found.message}
+		}
+	}
+	return diag.At(file, source, found.offset, "%s", found.message).WithHint("%s", found.hint)
 }
 
 func (r *reader) newParser(source string) *parser {

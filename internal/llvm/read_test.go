@@ -148,6 +148,22 @@ func TestCommentsMayMentionCode(t *testing.T) {
 	}
 }
 
+func TestRefusalOfGeneratedTextPointsIntoTheSource(t *testing.T) {
+	const metadata = `
+		!0 = distinct !DISubprogram(name: "f", file: !DIFile(filename: "f.c"), line: 20)
+		!1 = !DILocation(line: 21, column: 5, scope: !0)`
+	for function, want := range map[string]string{
+		"define void @f() !dbg !0 { call void @llvm.unknown(), !dbg !1 ret void }": "f.c:21:5",
+		"define void @f() naked !dbg !0 { ret void }":                              "f.c:20",
+		"define void @f() naked { ret void } declare !dbg !0 void @g()":            "input.ll:1:1",
+		"define void @f() !dbg !0 { ret i8 0, !dbg !1 }":                           "input.ll:1:32",
+	} {
+		if _, refusal := read(t, function+metadata, llvm.Options{Generated: true}); refusal == nil || refusal.Position.String() != want {
+			t.Errorf("got %v, want it at %s", refusal, want)
+		}
+	}
+}
+
 func TestScrapedSampleIsRefused(t *testing.T) {
 	source, err := os.ReadFile("../../../shared/samples/streamcluster-scraped.ll")
 	if err != nil {
@@ -279,7 +295,10 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, source string) {
 		flip := len(source)%2 == 0
-		read(t, source, llvm.Options{Contract: flip, Reassociate: flip, KeepNames: flip})
+		options := llvm.Options{Contract: flip, Reassociate: flip, KeepNames: flip, Generated: flip}
+		if m, refusal := read(t, source, options); (m == nil) == (refusal == nil) {
+			t.Errorf("got the module %v and the error %v", m, refusal)
+		}
 	})
 }
 

@@ -8,10 +8,10 @@ func (p *parser) scan() {
 	p.brokenOff = !p.attempt(0, func() {
 		if p.token == tokenEnd {
 			p.checkLineBreaks(0)
-			panic(&problem{0, "the file holds no LLVM module", "it is empty, or has only comments"})
+			panic(&problem{offset: 0, message: "the file holds no LLVM module", hint: "it is empty, or has only comments"})
 		}
 		if strings.HasPrefix(p.source, "BC\xc0\xde") {
-			panic(&problem{0, "this is LLVM bitcode, not text", "give the file the extension .bc"})
+			panic(&problem{offset: 0, message: "this is LLVM bitcode, not text", hint: "give the file the extension .bc"})
 		}
 		last := 0
 		for p.token != tokenEnd {
@@ -55,9 +55,9 @@ func (p *parser) checkLineBreaks(offset int) {
 		extent = "the rest of the file"
 	}
 	panic(&problem{
-		offset + strings.IndexByte(p.source[offset:], ';'),
-		extent + " is one comment, because its line breaks were lost",
-		"a ';' hides everything up to the end of its line; get the file again with its line breaks",
+		offset:  offset + strings.IndexByte(p.source[offset:], ';'),
+		message: extent + " is one comment, because its line breaks were lost",
+		hint:    "a ';' hides everything up to the end of its line; get the file again with its line breaks",
 	})
 }
 
@@ -213,7 +213,7 @@ func (p *parser) target() {
 	case text == "":
 	case isTriple:
 		if !strings.HasPrefix(text, "x86_64") || !strings.Contains(text, "-linux") || strings.HasSuffix(text, "x32") {
-			panic(&problem{at, "the target " + shorten(text) + " is not supported", "whet compiles for x86_64 Linux"})
+			panic(&problem{offset: at, message: "the target " + shorten(text) + " is not supported", hint: "whet compiles for x86_64 Linux"})
 		}
 	default:
 		p.dataLayout(text, at)
