@@ -20,6 +20,8 @@ type Inductions struct {
 	iterationOf ir.Table[ir.BlockID, Unknown]
 	forms       [numExtensions]ir.Table[ir.ValueID, Affine]
 	trips       ir.Table[ir.BlockID, *Trips]
+	// assumed is nil unless Assuming is under way.
+	assumed *[]Assumption
 }
 
 // extension says what the bits of a form above its value's width mean.
@@ -98,7 +100,7 @@ func (in *Inductions) form(v *ir.Value, ext extension) Affine {
 	a, ok := in.derive(v, ext)
 	if !ok && ext != anyExtension {
 		a = in.Of(v)
-		ok = in.fits(a, width, ext == signExtension)
+		ok = in.fits(a, width, ext == signExtension) || in.assume(a, width, ext == signExtension)
 	}
 	in.depth--
 	switch {
@@ -109,6 +111,38 @@ func (in *Inductions) form(v *ir.Value, ext extension) Affine {
 	}
 	in.forms[ext].Set(v.ID, a)
 	return a
+}
+
+// Assumption says that a recurrence of the loop in focus stays between 0 and
+// 2^32, which it does if it starts and ends there.
+type Assumption = Recurrence
+
+// Assuming calls ask, during which 32-bit recurrences are taken not to wrap
+// when they are extended. Until the next Focus, forms hold only if the
+// assumptions that it returns do. Trip counts that were known before still hold.
+func (in *Inductions) Assuming(ask func()) (assumed []Assumption) {
+	for i := range in.forms {
+		in.forms[i].Clear()
+	}
+	in.assumed = &assumed
+	ask()
+	in.assumed = nil
+	return assumed
+}
+
+func (in *Inductions) assume(a Affine, width int, signed bool) bool {
+	if in.assumed == nil || width != 32 {
+		return false
+	}
+	r, ok := in.Split(a, in.scope)
+	if !ok || !r.Step.IsConst() || r.Step.IsZero() {
+		return false
+	}
+	if signed {
+		r.Start = r.Start.Plus(-MinSigned(width))
+	}
+	*in.assumed = append(*in.assumed, r)
+	return true
 }
 
 func (in *Inductions) opaque(v *ir.Value, ext extension) Affine {

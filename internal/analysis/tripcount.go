@@ -137,27 +137,32 @@ func (in *Inductions) count(loop *Loop, test ExitTest, onlyExit bool) (ExitCount
 	step := r.Step.Const
 	c := ExitCount{ExitTest: test, Type: test.Moving.Type.AsInt(), Divisor: uint64(max(step, -step)), First: r.Start}
 	c.Distance = in.Sub(in.Address(in.Of(test.Bound)), in.Address(r.Start))
+	// Until the end, Max is a bound on the distance.
+	c.Max = ir.ZeroExtend(-1, c.Type.Bits())
 	if step < 0 {
 		c.Distance = in.Scale(c.Distance, -1)
 	}
 	if test.Stay == ir.NE {
 		ok = in.meetsBound(loop, &c, onlyExit)
 	} else {
-		ok = test.Stay&ir.NE == ordering(step > 0, true) && in.passesBound(loop, &c, step)
+		ok = test.Stay&ir.NE == ordering(step > 0, true) && in.passesBound(loop, &c, step, onlyExit)
 	}
 	if !ok {
 		return ExitCount{}, false
 	}
-	width := c.Type.Bits()
-	if c.Divisor == 1 && c.Extra == 1 && test.Stay&ir.Equal == 0 {
-		c.Distance, c.Extra = c.Distance.Plus(1), 0
+	c.Distance = in.wrap(c.Distance, c.Type.Bits())
+	if r, ok := in.bounds(c.Distance); c.Distance.IsConst() {
+		c.Max = ir.ZeroExtend(c.Distance.Const, c.Type.Bits())
+	} else if ok && r.low >= 0 {
+		c.Max = min(c.Max, uint64(r.high))
 	}
-	c.Distance = in.wrap(c.Distance, width)
-	c.Max = in.maxDistance(&c) / c.Divisor
-	if c.Max == math.MaxUint64 {
+	if c.Max /= c.Divisor; c.Max == math.MaxUint64 {
 		return c, !c.IsConst() || c.Extra == 0
 	}
 	c.Max += uint64(c.Extra)
+	if c.Divisor == 1 && c.Extra == 1 && test.Stay&ir.Equal == 0 {
+		c.Distance, c.Extra = c.Distance.Plus(1), 0
+	}
 	return c, true
 }
 
@@ -175,7 +180,15 @@ func (in *Inductions) meetsBound(loop *Loop, c *ExitCount, onlyExit bool) bool {
 	if !onlyExit || !AlwaysContinues(loop) {
 		return false
 	}
-	return in.movesSteadily(c.Moving, loop, true) || in.movesSteadily(c.Moving, loop, false)
+	return endsBeforeWrapping(loop, c) || in.movesSteadily(c.Moving, loop, true) || in.movesSteadily(c.Moving, loop, false)
+}
+
+// endsBeforeWrapping reports whether a loop must end, and would repeat its
+// counter's values for ever if that once went round without meeting the test.
+func endsBeforeWrapping(loop *Loop, c *ExitCount) bool {
+	return loop.Header.Hints&ir.HintFinite != 0 && c.Divisor&(c.Divisor-1) == 0 && !holdsAny(loop, func(v *ir.Value) bool {
+		return v.Op.IsCall() && v.HasEffects() || v.Op == ir.OpFence || !v.IsSimple()
+	})
 }
 
 // isMultiple reports whether a power of two divides a form.
@@ -193,24 +206,26 @@ func (in *Inductions) isMultiple(a Affine, n int64) bool {
 }
 
 // AlwaysContinues reports whether a loop is left only through its exit edges.
-func AlwaysContinues(loop *Loop) bool {
+func AlwaysContinues(loop *Loop) bool { return !holdsAny(loop, (*ir.Value).MayNotContinue) }
+
+func holdsAny(loop *Loop, matches func(*ir.Value) bool) bool {
 	for _, b := range loop.Blocks {
 		for v := range b.Values() {
-			if v.MayNotContinue() {
-				return false
+			if matches(v) {
+				return true
 			}
 		}
 	}
-	return true
+	return false
 }
 
 // passesBound completes the count of an ordered test, whose Distance is so far
 // that from the first value to the bound.
-func (in *Inductions) passesBound(loop *Loop, c *ExitCount, step int64) bool {
+func (in *Inductions) passesBound(loop *Loop, c *ExitCount, step int64, onlyExit bool) bool {
 	width, bound := c.Type.Bits(), in.Of(c.Bound)
 	strict := c.Stay&ir.Equal == 0
 	steady := in.movesSteadily(c.Moving, loop, c.Stay.IsSigned())
-	if !steady && (!strict || c.Divisor != 1) && !in.leavesRoom(c, bound) {
+	if !steady && (!strict || c.Divisor != 1) && !in.leavesRoom(c, bound) && (!onlyExit || !endsBeforeWrapping(loop, c)) {
 		return false
 	}
 	if strict {
@@ -222,10 +237,11 @@ func (in *Inductions) passesBound(loop *Loop, c *ExitCount, step int64) bool {
 		counter, isCounter = in.counter(c.Moving.Arg(0))
 	}
 	earlier := in.wrap(c.First.Plus(-step), width)
+	c.Max = in.maxDistance(c, c.First)
 	switch {
 	case (strict && c.Divisor == 1 || !steady || isCounter && counter.Next == c.Moving) &&
 		in.holdsOnEntry(loop, c.Stay, c.Moving.Type, earlier, bound):
-		c.Distance = c.Distance.Plus(int64(c.Divisor))
+		c.Distance, c.Max = c.Distance.Plus(int64(c.Divisor)), in.maxDistance(c, earlier)
 	case in.holdsOnEntry(loop, c.Stay, c.Moving.Type, c.First, bound):
 		c.Extra = 1
 	case c.First.IsConst() && bound.IsConst():
@@ -269,39 +285,29 @@ func (in *Inductions) movesSteadily(v *ir.Value, loop *Loop, signed bool) bool {
 	return origin == c.Phi && exact && plain
 }
 
-// maxDistance returns an upper bound on a count's Distance, where that applies.
-func (in *Inductions) maxDistance(c *ExitCount) uint64 {
-	width := c.Type.Bits()
-	if c.Distance.IsConst() {
-		return ir.ZeroExtend(c.Distance.Const, width)
-	}
-	most := ir.ZeroExtend(-1, width)
-	if r, ok := in.bounds(c.Distance); ok && r.low >= 0 {
-		return min(most, uint64(r.high))
-	}
-	if c.Stay == ir.NE {
-		return most
-	}
-	// The distance is from a number to a bound beyond it, each within the type.
-	signed, bound := c.Stay.IsSigned(), in.Of(c.Bound)
+// maxDistance bounds how far a value that passes an ordered test is from the last that does.
+func (in *Inductions) maxDistance(c *ExitCount, passing Affine) uint64 {
+	width, signed := c.Type.Bits(), c.Stay.IsSigned()
+	lower, upper := passing, in.Of(c.Bound)
 	if c.Stay&ir.Greater != 0 {
-		bound = c.First
+		lower, upper = upper, lower
 	}
-	from := in.wrap(in.Sub(bound, c.Distance), width)
-	if c.Moving.Type == ir.Ptr || !in.fits(from, width, signed) {
-		return most
+	low, high := uint64(0), ir.ZeroExtend(-1, width)
+	if signed {
+		low, high = uint64(MinSigned(width)), uint64(MaxSigned(width))
 	}
-	high := uint64(typeInterval(width, signed).high)
-	if r, _ := in.bounds(bound); in.fits(bound, width, signed) {
+	if r, _ := in.bounds(lower); in.fits(lower, width, signed) {
+		low = uint64(r.low)
+	}
+	if r, _ := in.bounds(upper); in.fits(upper, width, signed) {
 		high = uint64(r.high)
-	} else if width == 64 {
-		return most
 	}
-	r, _ := in.bounds(from)
-	if r.low > int64(high) {
-		return 0
+	// If the ranges do not meet, no value passes, and any bound is right.
+	most := ir.ZeroExtend(int64(high-low), width)
+	if c.Stay&ir.Equal == 0 && most > 0 {
+		most--
 	}
-	return min(most, high-uint64(r.low))
+	return most
 }
 
 // claim is "low < high", or "low <= high", between numbers of one type.

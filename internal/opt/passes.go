@@ -6,6 +6,7 @@ import (
 	"github.com/whet-compiler/whet/internal/opt/memory"
 	"github.com/whet-compiler/whet/internal/opt/scalar"
 	"github.com/whet-compiler/whet/internal/opt/simplify"
+	"github.com/whet-compiler/whet/internal/opt/vectorize"
 )
 
 var passes = []Pass{
@@ -35,6 +36,7 @@ var passes = []Pass{
 	{Name: "indvars", Summary: "Widen and merge counters, compute exit values, and delete idle loops", Func: loop.IndVars},
 	{Name: "idioms", Summary: "Turn loops that fill or copy into memset and memcpy", Func: loop.Idioms},
 	{Name: "unroll", Summary: "Replace short loops by their iterations", Func: loop.Unroll},
+	{Name: "vectorize", Summary: "Run the iterations of inner loops side by side", Func: vectorize.Loops},
 	{Name: "unrolllate", Summary: "Unroll the short and the tiny loops that were not vectorized", Func: loop.UnrollLate},
 	{Name: "strength", Summary: "Give inner loops as few counters as their addresses need", Func: loop.Strength},
 

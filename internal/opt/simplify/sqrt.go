@@ -15,7 +15,7 @@ import (
 func Sqrt(_ *pass.Context, f *ir.Func) bool {
 	var calls []*ir.Value
 	for v := range f.Values() {
-		if v.Op == ir.OpCall && v.Type.IsFloat() && v.NumArgs() == 2 && mathName(v, libraryName(v)) == "sqrt" && !v.CallAttrs().Has(ir.Cold) {
+		if IsSqrtCall(v) && !v.CallAttrs().Has(ir.Cold) {
 			calls = append(calls, v)
 		}
 	}
@@ -24,6 +24,11 @@ func Sqrt(_ *pass.Context, f *ir.Func) bool {
 		guardRoot(calls[i])
 	}
 	return len(calls) > 0
+}
+
+// IsSqrtCall reports whether v calls the C library's sqrt or sqrtf.
+func IsSqrtCall(v *ir.Value) bool {
+	return v.Op == ir.OpCall && v.Type.IsFloat() && v.NumArgs() == 2 && mathName(v, libraryName(v)) == "sqrt"
 }
 
 func guardRoot(call *ir.Value) {

@@ -1,0 +1,140 @@
+package vectorize
+
+import (
+	"github.com/whet-compiler/whet/internal/analysis"
+	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/opt/loop"
+)
+
+// body builds one vector iteration of the plan's loop. It is the Widener's Region.
+type body struct {
+	Widener
+	plan *plan
+	// index numbers the iteration in the first lane, and first is its value when the stage starts.
+	index, first *ir.Value
+	// expand computes an invariant before the stage, and entering gives a header phi's value there.
+	expand   func(analysis.Affine, ir.Type) *ir.Value
+	entering func(phi *ir.Value) *ir.Value
+	newPhi   func(ir.Type) *ir.Value
+
+	carried []carriedVector
+	// groups holds the wide load of each interleaved group, by position.
+	groups []*ir.Value
+	// negative says which lanes have had a negative argument to sqrt.
+	negative *ir.Value
+}
+
+// carriedVector is a phi of the vector loop. The next value is given, or is that of a scalar.
+type carriedVector struct {
+	phi, first, next, scalar *ir.Value
+}
+
+// Varies implements Region.
+func (b *body) Varies(v *ir.Value) bool { return !b.plan.loop.IsInvariant(v) }
+
+// Always implements Region.
+func (b *body) Always(block *ir.Block) bool { return b.plan.always(block) }
+
+// Width implements Region.
+func (b *body) Width(v *ir.Value) Width { return b.plan.narrowing.widths.Get(v.ID) }
+
+// Supply implements Region.
+func (b *body) Supply(v *ir.Value) *ir.Value {
+	p := b.plan
+	switch f := p.facts.Get(v.ID); {
+	case f.role == loaded:
+		return b.load(&p.accesses[f.index])
+	case f.role == reducing:
+		r := &p.reductions[f.index]
+		first := r.identity(p.f)
+		if first == nil {
+			first = b.entering(v)
+		}
+		return b.carry(b.Setup.Splat(first, b.Lanes), nil, r.Next)
+	case f.role == recurring:
+		current := b.Vector(analysis.CounterOf(p.loop, v).Next)
+		previous := b.carry(b.Setup.Splat(b.entering(v), b.Lanes), current, nil)
+		return b.Shuffle(previous, current, b.Lanes, func(i int) int { return b.Lanes - 1 + i })
+	case v.Op == ir.OpCall:
+		return b.Body.At(v.Pos).Unary(ir.OpSqrt, b.Vector(v.Arg(1)))
+	case f.role == induction || !f.done && p.isAffine(v):
+		return b.induction(v)
+	}
+	return nil
+}
+
+func (b *body) carry(first, next, scalar *ir.Value) *ir.Value {
+	phi := b.newPhi(first.Type)
+	b.carried = append(b.carried, carriedVector{phi, first, next, scalar})
+	return phi
+}
+
+// valueAt returns a recurrence's value in an iteration.
+func (b *body) valueAt(at ir.Builder, r analysis.Recurrence, iteration *ir.Value, t ir.Type) *ir.Value {
+	travelled := at.Binary(ir.OpMul, at.Resize(ir.OpZExt, t.AsInt(), iteration), b.expand(r.Step, t.AsInt()))
+	return at.Binary(loop.Addition(t), b.expand(r.Start, t), travelled)
+}
+
+func (b *body) induction(v *ir.Value) *ir.Value {
+	r, _ := b.plan.Inductions.Recurrence(v, b.plan.loop)
+	s, number, add := b.Setup, v.Type.AsInt(), loop.Addition(v.Type)
+	step := b.expand(r.Step, number)
+	lanes := make([]int64, b.Lanes)
+	for i := range lanes {
+		lanes[i] = int64(i)
+	}
+	offsets := s.Binary(ir.OpMul, s.ConstLanes(number.Vector(b.Lanes), lanes), s.Splat(step, b.Lanes))
+	phi := b.carry(s.Binary(add, s.Splat(b.valueAt(s, r, b.first, v.Type), b.Lanes), offsets), nil, nil)
+	b.carried[len(b.carried)-1].next = b.Body.Binary(add, phi, s.Splat(s.BinaryConst(ir.OpMul, step, int64(b.Lanes)), b.Lanes))
+	return phi
+}
+
+// build emits the iteration. Loads wait until they are needed, or a store follows them.
+func (b *body) build(p *plan, lanes int, setup, inside ir.Builder) {
+	b.plan, b.carried, b.negative = p, b.carried[:0], nil
+	b.groups = append(b.groups[:0], make([]*ir.Value, len(p.accesses))...)
+	b.Start(b, lanes, setup, inside)
+	pending := 0
+	for i := range p.accesses {
+		a := &p.accesses[i]
+		if a.Op == ir.OpLoad {
+			continue
+		}
+		b.Vector(a.Arg(1))
+		for ; pending < i; pending++ {
+			if earlier := &p.accesses[pending]; earlier.Op == ir.OpLoad {
+				b.Vector(earlier.Value)
+			}
+		}
+		if a.position == i {
+			b.store(a)
+		}
+	}
+	for _, v := range p.results {
+		b.Vector(v)
+	}
+	b.watchRoots()
+	for i := 0; i < len(b.carried); i++ {
+		if scalar := b.carried[i].scalar; scalar != nil {
+			b.carried[i].next = b.Vector(scalar)
+		}
+	}
+}
+
+// watchRoots notes the lanes in which sqrt would have set errno.
+func (b *body) watchRoots() {
+	if len(b.plan.roots) == 0 {
+		return
+	}
+	b.negative = b.carry(b.Body.Const(ir.I1.Vector(b.Lanes), 0), nil, nil)
+	index := len(b.carried) - 1
+	for _, call := range b.plan.roots {
+		x := b.Vector(call.Arg(1))
+		fails := b.Body.Compare(ir.FOLT, x, b.Body.Zero(x.Type))
+		if mask := b.Mask(call.Block); mask != nil {
+			fails = b.Body.Binary(ir.OpAnd, mask, fails)
+		}
+		b.negative = b.Body.Binary(ir.OpOr, b.negative, fails)
+	}
+	b.carried[index].next = b.negative
+}

@@ -1,0 +1,231 @@
+package vectorize
+
+import (
+	"math/bits"
+	"slices"
+	"strconv"
+
+	"github.com/whet-compiler/whet/internal/analysis"
+	"github.com/whet-compiler/whet/internal/ir"
+)
+
+const (
+	maxChecks       = 12
+	maxHintedChecks = 48
+	widestVector    = 256
+	// farApart keeps the arithmetic on offsets and steps from overflowing.
+	farApart = 1 << 40
+	// A load that straddles stores fewer vectors back than this waits for them to reach the cache.
+	forwardingVectors = 8
+)
+
+// region is the accesses that are always the same distance apart.
+type region struct {
+	// Recurrence is without its constant. In one iteration they touch the bytes from low up to high beyond it.
+	analysis.Recurrence
+	low, high int64
+}
+
+// check is a test, at run time, that two regions do not overlap in a way that matters.
+type check struct {
+	first, second int
+	// These say whose accesses may be made before the other's, within a vector iteration.
+	firstLeads, secondLeads bool
+	// reordered says that some pair is not made in the order of the source.
+	reordered bool
+}
+
+func (p *plan) checkDependences() refusal {
+	for _, call := range p.roots {
+		for _, a := range p.accesses {
+			if p.Aliases.MayEverModify(call, analysis.LocationOf(a.Value)) {
+				return "the access" + p.at(a.Value) + " may be to errno, which sqrt sets; compile with -fno-math-errno"
+			}
+		}
+	}
+	p.formGroups()
+	why := p.testPairs()
+	if why != "" && p.dissolveGroups() {
+		why = p.testPairs()
+	}
+	return why
+}
+
+func (p *plan) testPairs() refusal {
+	p.maxLanes, p.smoothLanes, p.checks = widestVector, widestVector, p.checks[:0]
+	p.findRegions()
+	for j := range p.accesses {
+		for i := range j {
+			a, b := &p.accesses[i], &p.accesses[j]
+			if a.Op == ir.OpLoad && b.Op == ir.OpLoad || p.Aliases.NeverOverlap(analysis.LocationOf(a.Value), analysis.LocationOf(b.Value)) {
+				continue
+			}
+			if why := p.testPair(a, b); why != "" {
+				return why
+			}
+		}
+	}
+	limit := maxChecks
+	if p.loop.Header.Hints&ir.HintVectorize != 0 {
+		limit = maxHintedChecks
+	}
+	if len(p.checks) > limit {
+		return "its arrays may overlap, and ruling that out would take " + refusal(strconv.Itoa(len(p.checks))) +
+			" checks; declare the pointers restrict, or use #pragma omp simd"
+	}
+	return ""
+}
+
+func (p *plan) findRegions() {
+	p.regions = p.regions[:0]
+	for i := range p.accesses {
+		a := &p.accesses[i]
+		if !a.affine {
+			continue
+		}
+		moving, offset := a.address, a.address.Start.Const
+		if max(offset, -offset) > farApart {
+			offset = 0
+		}
+		moving.Start.Const -= offset
+		a.region = slices.IndexFunc(p.regions, func(r region) bool { return r.Start.Equal(moving.Start) && r.Step.Equal(moving.Step) })
+		if a.region < 0 {
+			a.region, p.regions = len(p.regions), append(p.regions, region{moving, offset, offset})
+		}
+		r := &p.regions[a.region]
+		r.low, r.high = min(r.low, offset), max(r.high, offset+a.size())
+	}
+}
+
+// testPair considers two accesses that may overlap, of which a comes first in the body.
+func (p *plan) testPair(a, b *access) refusal {
+	// The promise is about different iterations, so it does not let accesses trade
+	// places. Nor does it cover a variable declared in the body, which has one copy.
+	independent := p.loop.Header.Hints&ir.HintIndependent != 0 && a.position < b.position && !a.mayBeLocal() && !b.mayBeLocal()
+	sameRegion := a.affine && b.affine && a.region == b.region
+	step := a.address.Step
+	switch {
+	case sameRegion && step.IsConst() && max(step.Const, -step.Const) < farApart:
+		return p.testDistance(a, b)
+	case independent:
+		return ""
+	case !a.affine || !b.affine:
+		return "the " + p.name(a) + " and the " + p.name(b) + " may overlap, and an address that depends on data cannot be checked" +
+			"; if iterations are independent, use restrict or #pragma omp simd"
+	case sameRegion:
+		return "the " + p.name(a) + " and the " + p.name(b) + " move by a stride that may be zero" +
+			"; if iterations are independent, use #pragma omp simd"
+	}
+	first, second := min(a.region, b.region), max(a.region, b.region)
+	i := slices.IndexFunc(p.checks, func(c check) bool { return c.first == first && c.second == second })
+	if i < 0 {
+		i, p.checks = len(p.checks), append(p.checks, check{first: first, second: second})
+	}
+	c := &p.checks[i]
+	c.firstLeads, c.secondLeads = c.firstLeads || a.region == first, c.secondLeads || a.region == second
+	c.reordered = c.reordered || a.position > b.position
+	return ""
+}
+
+func (p *plan) name(a *access) refusal { return refusal(a.Op.String()) + p.at(a.Value) }
+
+// testDistance limits the lanes so that two accesses of one region keep their order wherever they overlap.
+func (p *plan) testDistance(a, b *access) refusal {
+	gap, step := b.address.Start.Const-a.address.Start.Const, a.address.Step.Const
+	if step == 0 {
+		if gap >= a.size() || -gap >= b.size() {
+			return ""
+		}
+		return "every iteration's " + p.name(a) + " and " + p.name(b) + " are to one place; use a local variable"
+	}
+	// They overlap when b runs some iterations later than a, and -b.size < gap + step*later < a.size.
+	for offset := 1 - b.size(); offset < a.size(); offset++ {
+		if (offset-gap)%step != 0 {
+			continue
+		}
+		later := (offset - gap) / step
+		distance := max(later, -later)
+		if uint64(distance) > p.count.Max {
+			continue
+		}
+		from, to := a, b
+		if later < 0 {
+			from, to = b, a
+		}
+		if from.position >= to.position {
+			p.maxLanes = int(min(int64(p.maxLanes), 1<<bits.Len64(uint64(distance))>>1))
+		}
+		if p.maxLanes < 2 {
+			return "the " + p.name(to) + " depends on the " + p.name(from) + " of the iteration before"
+		}
+		if from.Op == ir.OpStore && to.Op == ir.OpLoad && distance > 0 && !p.avoidStall(distance) {
+			return "the " + p.name(to) + " would straddle, and wait for, the " + p.name(from) + " of a recent iteration"
+		}
+	}
+	return ""
+}
+
+// avoidStall limits the lanes so that a load takes the whole of a recent store, and reports whether enough are left.
+func (p *plan) avoidStall(distance int64) bool {
+	for lanes := 2; lanes <= p.smoothLanes && p.loop.Header.Hints&ir.HintVectorize == 0; lanes *= 2 {
+		if distance%int64(lanes) != 0 && distance/int64(lanes) < forwardingVectors {
+			p.smoothLanes = lanes / 2
+		}
+	}
+	return p.smoothLanes > 1
+}
+
+// conflict returns whether some check fails for vectors of a width.
+func (p *plan) conflict(e analysis.Expander, lanes int) (either *ir.Value) {
+	for _, c := range p.checks {
+		x, y := &p.regions[c.first], &p.regions[c.second]
+		var fails *ir.Value
+		if step := x.Step.Const; x.Step.IsConst() && x.Step.Equal(y.Step) && step != 0 && max(step, -step) < farApart {
+			fails = p.tooClose(e, c, lanes)
+		} else {
+			xLow, xHigh := p.extent(e, x)
+			yLow, yHigh := p.extent(e, y)
+			fails = e.Binary(ir.OpAnd, e.Compare(ir.ULT, xLow, yHigh), e.Compare(ir.ULT, yLow, xHigh))
+		}
+		if either != nil {
+			fails = e.Binary(ir.OpOr, either, fails)
+		}
+		either = fails
+	}
+	return either
+}
+
+// tooClose tests two regions that move together. They conflict only if, within
+// one vector, the leader's access of a later iteration meets the other's of an
+// earlier one, so a loop may still update an array in place.
+func (p *plan) tooClose(e analysis.Expander, c check, lanes int) *ir.Value {
+	x, y, in := &p.regions[c.first], &p.regions[c.second], &p.Inductions
+	// x's iteration is from least to most ahead of y's.
+	least, most := int64(1-lanes), int64(lanes-1)
+	switch {
+	case c.reordered || c.firstLeads && c.secondLeads:
+	case c.firstLeads:
+		least = 1
+	default:
+		most = -1
+	}
+	step := x.Step.Const
+	low, high := x.low+min(least*step, most*step)-y.high+1, x.high+max(least*step, most*step)-y.low
+	distance := in.Sub(in.Address(y.Start), in.Address(x.Start))
+	return e.Compare(ir.ULT, e.Expand(distance.Plus(-low), ir.I64), p.f.Const(ir.I64, high-low))
+}
+
+// extent returns the addresses between which a region lies throughout the loop.
+func (p *plan) extent(e analysis.Expander, r *region) (low, high *ir.Value) {
+	end := func(offset int64, last bool) *ir.Value {
+		moving := analysis.Recurrence{Start: p.Inductions.Address(r.Start).Plus(offset), Step: r.Step}
+		if last {
+			return e.After(moving, p.count, ir.I64)
+		}
+		return e.Expand(moving.Start, ir.I64)
+	}
+	if r.Step.IsConst() {
+		return end(r.low, r.Step.Const < 0), end(r.high, r.Step.Const > 0)
+	}
+	return e.Binary(ir.OpUMin, end(r.low, false), end(r.low, true)), e.Binary(ir.OpUMax, end(r.high, false), end(r.high, true))
+}

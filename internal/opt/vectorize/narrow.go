@@ -1,0 +1,212 @@
+package vectorize
+
+import (
+	"slices"
+
+	"github.com/whet-compiler/whet/internal/analysis"
+	"github.com/whet-compiler/whet/internal/ir"
+)
+
+// C promotes bytes and shorts to int before it computes with them. Narrowing
+// finds the arithmetic that could have stayed in 8 or 16 bits, because its
+// values are small or only their low bits are wanted, and so fills each
+// register with more lanes.
+
+// Width is the size of lane in which an integer instruction is computed.
+type Width struct {
+	// Bits is 0 for the instruction's own.
+	Bits int
+	// Signed says how to extend the result, and for an operation that orders or
+	// shifts right, how to read its arguments.
+	Signed bool
+}
+
+// span is the range of a promoted value, as a signed number.
+type span struct{ low, high int64 }
+
+// anySpan stands for every value of a type of 32 bits or more.
+var anySpan = span{-1 << 31, 1<<31 - 1}
+
+type narrowing struct {
+	loop *analysis.Loop
+	// spans has the values that come from narrow ones and invariants alone.
+	spans    ir.Table[ir.ValueID, span]
+	demanded ir.Table[ir.ValueID, int]
+	widths   ir.Table[ir.ValueID, Width]
+}
+
+func (n *narrowing) run(p *plan) {
+	n.loop = p.loop
+	n.spans.Clear()
+	n.demanded.Clear()
+	n.widths.Clear()
+	for _, v := range p.needed {
+		if p.facts.Get(v.ID).role != computed || v.Type != ir.I32 {
+			continue
+		}
+		if s, ok := n.derive(v); ok {
+			if s.low < anySpan.low || s.high > anySpan.high {
+				s = anySpan
+			}
+			n.spans.Set(v.ID, s)
+		}
+	}
+	for _, v := range p.results {
+		n.demand(v, v.Type.Bits())
+	}
+	for _, v := range slices.Backward(p.needed) {
+		wanted := n.choose(v)
+		for _, arg := range v.Args() {
+			n.demand(arg, wanted)
+		}
+	}
+}
+
+func (n *narrowing) demand(v *ir.Value, bits int) {
+	n.demanded.Set(v.ID, max(n.demanded.Get(v.ID), bits))
+}
+
+// spanOf returns the span of an i32, and whether it is cheap to have in narrow lanes.
+func (n *narrowing) spanOf(v *ir.Value) (span, bool) {
+	switch {
+	case v.Op == ir.OpConst:
+		return span{v.Aux, v.Aux}, true
+	case v.Op == ir.OpZExt:
+		return span{0, 1<<v.Arg(0).Type.Bits() - 1}, true
+	case v.Op == ir.OpSExt:
+		return span{analysis.MinSigned(v.Arg(0).Type.Bits()), analysis.MaxSigned(v.Arg(0).Type.Bits())}, true
+	case n.spans.Has(v.ID):
+		return n.spans.Get(v.ID), true
+	}
+	return anySpan, n.loop.IsInvariant(v)
+}
+
+func (s span) union(t span) span { return span{min(s.low, t.low), max(s.high, t.high)} }
+
+// joined returns the union of the spans of v's arguments from the given one on.
+func (n *narrowing) joined(v *ir.Value, first int) (span, bool) {
+	all, cheap := n.spanOf(v.Arg(first))
+	for i := first + 1; i < v.NumArgs(); i++ {
+		s, ok := n.spanOf(v.Arg(i))
+		all, cheap = all.union(s), cheap && ok
+	}
+	return all, cheap
+}
+
+func (n *narrowing) derive(v *ir.Value) (span, bool) {
+	switch v.Op {
+	case ir.OpZExt, ir.OpSExt:
+		return n.spanOf(v)
+	case ir.OpSelect:
+		return n.joined(v, 1)
+	case ir.OpPhi:
+		return n.joined(v, 0)
+	case ir.OpAbs:
+		x, ok := n.spanOf(v.Arg(0))
+		return span{0, max(x.high, -x.low)}, ok
+	}
+	if v.Op.Shape() != ir.ShapeIntBinary {
+		return span{}, false
+	}
+	x, cheapX := n.spanOf(v.Arg(0))
+	y, cheapY := n.spanOf(v.Arg(1))
+	s, ok := combine(v, x, y)
+	return s, ok && cheapX && cheapY
+}
+
+func combine(v *ir.Value, x, y span) (span, bool) {
+	shift, isShift := 0, false
+	if v.Op == ir.OpShl || v.Op == ir.OpLShr || v.Op == ir.OpAShr {
+		shift, isShift = analysis.ShiftAmount(v)
+	}
+	natural := x.low >= 0 && y.low >= 0
+	switch {
+	case v.Op == ir.OpAdd:
+		return span{x.low + y.low, x.high + y.high}, true
+	case v.Op == ir.OpSub:
+		return span{x.low - y.high, x.high - y.low}, true
+	case v.Op == ir.OpMul:
+		a, b, c, d := x.low*y.low, x.low*y.high, x.high*y.low, x.high*y.high
+		return span{min(a, b, c, d), max(a, b, c, d)}, true
+	case v.Op == ir.OpShl:
+		return span{x.low << shift, x.high << shift}, isShift
+	case v.Op == ir.OpAShr, v.Op == ir.OpLShr && natural:
+		return span{x.low >> shift, x.high >> shift}, isShift
+	case v.Op == ir.OpLShr:
+		return anySpan, isShift
+	case v.Op == ir.OpAnd && y.low >= 0:
+		return span{0, y.high}, true
+	case v.Op == ir.OpAnd, v.Op == ir.OpOr, v.Op == ir.OpXor:
+		return x.union(y).width().span(), true
+	case v.Op == ir.OpSMin, v.Op == ir.OpUMin && natural:
+		return span{min(x.low, y.low), min(x.high, y.high)}, true
+	case v.Op == ir.OpSMax, v.Op == ir.OpUMax && natural:
+		return span{max(x.low, y.low), max(x.high, y.high)}, true
+	}
+	return span{}, false
+}
+
+// width returns the narrowest lane that holds every value of a span.
+func (s span) width() Width {
+	for _, w := range [...]Width{{8, false}, {8, true}, {16, false}, {16, true}} {
+		if s.union(w.span()) == w.span() {
+			return w
+		}
+	}
+	return Width{32, true}
+}
+
+func (w Width) span() span {
+	if w.Signed {
+		return span{analysis.MinSigned(w.Bits), analysis.MaxSigned(w.Bits)}
+	}
+	return span{0, 1<<w.Bits - 1}
+}
+
+// choose sets v's width, and returns how many low bits of its arguments it needs.
+func (n *narrowing) choose(v *ir.Value) int {
+	const full, all = 32, 64
+	if v.Op == ir.OpTrunc {
+		return max(8, v.Type.Bits())
+	}
+	var w Width
+	switch s, demanded := n.spans.Get(v.ID), n.demanded.Get(v.ID); {
+	case v.Op == ir.OpICmp && v.Arg(0).Type == ir.I32:
+		args, cheap := n.joined(v, 0)
+		if !cheap {
+			return all
+		}
+		w = args.width()
+	case !n.spans.Has(v.ID) || v.Op == ir.OpZExt || v.Op == ir.OpSExt:
+		return all
+	case v.Op == ir.OpLShr || v.Op == ir.OpAShr:
+		x, _ := n.spanOf(v.Arg(0))
+		shift, _ := analysis.ShiftAmount(v)
+		if w = x.width(); demanded+shift <= 16 {
+			w.Bits = 16
+		} else if v.Op == ir.OpLShr && x.low < 0 {
+			return all
+		}
+	case v.Op == ir.OpAbs:
+		x, _ := n.spanOf(v.Arg(0))
+		w = x.union(span{-x.high - 1, -x.low}).union(span{-1, 0}).width()
+	case v.Op == ir.OpSMin || v.Op == ir.OpSMax || v.Op == ir.OpUMin || v.Op == ir.OpUMax:
+		args, _ := n.joined(v, 0)
+		w = args.width()
+	default:
+		w = s.width()
+		w.Bits = min(w.Bits, max(8, demanded))
+	}
+	// Machines are slow to multiply and shift bytes.
+	if v.Op == ir.OpMul || v.Op == ir.OpShl || v.Op == ir.OpLShr || v.Op == ir.OpAShr {
+		w.Bits = max(w.Bits, 16)
+		if v.Op != ir.OpMul && v.Arg(1).Aux >= int64(w.Bits) {
+			return all
+		}
+	}
+	if w.Bits >= full {
+		return all
+	}
+	n.widths.Set(v.ID, w)
+	return w.Bits
+}

@@ -1,0 +1,178 @@
+package vectorize
+
+import (
+	"math"
+	"slices"
+
+	"github.com/whet-compiler/whet/internal/analysis"
+	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/opt/loop"
+)
+
+// maxChain bounds the instructions of one reduction.
+const maxChain = 64
+
+// reduction is a phi that gathers a value from each iteration, in an order
+// that does not matter, and that the loop does not otherwise read. Each lane
+// gathers its own, and they are combined afterwards.
+type reduction struct {
+	analysis.Counter
+	// op combines lanes. OpSelect stands for "if any iteration says so, it is chosen".
+	op     ir.Op
+	chosen *ir.Value
+}
+
+// findReduction returns a reduction without an op if the phi is something else.
+func (p *plan) findReduction(c analysis.Counter) (reduction, refusal) {
+	r := reduction{Counter: c}
+	chain := p.dependents(c.Phi)
+	if !slices.Contains(chain[1:], c.Next) {
+		return r, ""
+	}
+	for _, v := range chain {
+		for use := range v.Uses() {
+			if user := use.User(); user.Block == p.loop.Header && user.Op == ir.OpPhi && user != c.Phi {
+				return r, ""
+			}
+		}
+		if v != c.Next && loop.IsUsedOutside(p.loop, v) {
+			return r, ""
+		}
+	}
+	ordered := false
+	if len(chain) == 3 && c.Next.Op == ir.OpSelect {
+		r.op, ordered = extremeOf(c)
+	}
+	if r.op == ir.OpInvalid {
+		ordered = r.followChain(chain)
+	}
+	if r.op != ir.OpInvalid && ordered {
+		return r, "the floating-point reduction" + p.at(c.Next) +
+			" could round differently in another order; allow that with -ffast-math, or keep several partial results"
+	}
+	return r, ""
+}
+
+// dependents returns a phi and the values of one iteration that are computed from it.
+func (p *plan) dependents(phi *ir.Value) []*ir.Value {
+	chain := []*ir.Value{phi}
+	for i := 0; i < len(chain); i++ {
+		for use := range chain[i].Uses() {
+			user := use.User()
+			if !p.loop.Contains(user.Block) || user.Op == ir.OpPhi && user.Block == p.loop.Header || slices.Contains(chain, user) {
+				continue
+			}
+			if chain = append(chain, user); len(chain) > maxChain {
+				return chain[:1]
+			}
+		}
+	}
+	return chain
+}
+
+// extremeOf recognizes "x > phi ? x : phi" and its mirror images, which skip
+// NaNs. The order shows only in which of two zeros wins.
+func extremeOf(c analysis.Counter) (op ir.Op, ordered bool) {
+	compare, x := c.Next.Arg(0), c.Next.Arg(1)
+	if compare.Op != ir.OpFCmp {
+		return ir.OpInvalid, false
+	}
+	cond := compare.Cond()
+	switch c.Phi {
+	case x:
+		x, cond = c.Next.Arg(2), cond.Negated(ir.OpFCmp)
+	case c.Next.Arg(2):
+	default:
+		return ir.OpInvalid, false
+	}
+	switch {
+	case compare.Arg(0) == c.Phi && compare.Arg(1) == x:
+		cond = cond.Swapped()
+	case compare.Arg(0) != x || compare.Arg(1) != c.Phi:
+		return ir.OpInvalid, false
+	}
+	switch cond {
+	case ir.FOGT:
+		op = ir.OpMaxNum
+	case ir.FOLT:
+		op = ir.OpMinNum
+	}
+	return op, x.Op != ir.OpFAbs && (compare.Flags|c.Next.Flags)&ir.Reassoc == 0
+}
+
+// followChain sets op if every path through the chain applies that one
+// operation. It reports whether the order of the operations shows.
+func (r *reduction) followChain(chain []*ir.Value) (ordered bool) {
+	op := ir.OpInvalid
+	for _, v := range chain[1:] {
+		step, ok := r.stepOf(v, chain)
+		if !ok || op != ir.OpInvalid && step != ir.OpInvalid && step != op {
+			return false
+		}
+		if step != ir.OpInvalid {
+			op, ordered = step, ordered || v.Type.IsFloat() && !v.Has(ir.Reassoc)
+		}
+	}
+	r.op = op
+	return ordered
+}
+
+// stepOf returns the operation that a link of the chain applies, or none if it chooses among links.
+func (r *reduction) stepOf(v *ir.Value, chain []*ir.Value) (ir.Op, bool) {
+	links, last := 0, 0
+	for i, arg := range v.Args() {
+		if slices.Contains(chain, arg) {
+			links, last = links+1, i
+		}
+	}
+	switch v.Op {
+	case ir.OpPhi:
+		return ir.OpInvalid, links == v.NumArgs()
+	case ir.OpSelect:
+		if slices.Contains(chain, v.Arg(0)) || links == 2 {
+			return ir.OpInvalid, !slices.Contains(chain, v.Arg(0))
+		}
+		other := v.Arg(3 - last)
+		consistent := r.chosen == nil || r.chosen == other
+		r.chosen = other
+		return ir.OpSelect, consistent && r.Loop.IsInvariant(other) && v.Type.IsInt()
+	case ir.OpSub:
+		return ir.OpAdd, links == 1 && last == 0
+	case ir.OpFSub:
+		return ir.OpFAdd, links == 1 && last == 0
+	case ir.OpFMA:
+		return ir.OpFAdd, links == 1 && last == 2
+	case ir.OpFAdd, ir.OpFMul, ir.OpMinNum, ir.OpMaxNum:
+		return v.Op, links == 1
+	}
+	return v.Op, links == 1 && v.Op.IsAssociative()
+}
+
+// identity returns what each lane starts from, or nil if all may start from the phi's own first value.
+func (r *reduction) identity(f *ir.Func) *ir.Value {
+	t := r.Phi.Type
+	switch r.op {
+	case ir.OpAdd, ir.OpXor:
+		return f.Const(t, 0)
+	case ir.OpMul:
+		return f.Const(t, 1)
+	case ir.OpFAdd:
+		return f.Float(t, math.Copysign(0, -1))
+	case ir.OpFMul:
+		return f.Float(t, 1)
+	}
+	return nil
+}
+
+// finish combines the lanes of a stage that began with first.
+func (r *reduction) finish(b ir.Builder, first, vector *ir.Value) *ir.Value {
+	if r.op == ir.OpSelect {
+		changed := b.Compare(ir.NE, vector, b.Splat(first, vector.Type.Lanes()))
+		return b.Select(b.Reduce(ir.OpOr, changed), r.chosen, first)
+	}
+	combined := b.Reduce(r.op, vector)
+	if r.identity(b.Func) != nil {
+		combined = b.Binary(r.op, first, combined)
+	}
+	return combined
+}
