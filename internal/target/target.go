@@ -43,6 +43,9 @@ type Target interface {
 	LegalAddress(a Address) bool
 	// Registers returns how many registers can hold values of type t.
 	Registers(t ir.Type) int
+	// ReturnsInRegisters reports whether a function can give such results, of
+	// any types, without going through memory.
+	ReturnsInRegisters(results []ir.Param) bool
 	// VectorBits returns the vector width that loops should use, or 0 if there are no vectors.
 	VectorBits() int
 }

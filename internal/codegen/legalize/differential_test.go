@@ -40,15 +40,14 @@ func TestAgainstClang(t *testing.T) {
 		return path
 	}
 	write("tests.h", table(cases))
-	reference, driver := filepath.Join(folder, "clang.o"), filepath.Join(folder, "driver.o")
-	run(t, "clang-19", "-c", "-w", "-fPIC", "-march=x86-64-v3", "-o", reference, write("clang.ll", module(cases, "clang", "whet")))
+	driver, clangSource := filepath.Join(folder, "driver.o"), write("clang.ll", module(cases, "clang", "whet"))
 	run(t, "gcc", "-c", "-O1", "-I", folder, "-o", driver, "testdata/differential.c")
 	source := module(cases, "whet", "clang")
 	write("whet.ll", source)
 
 	host, err := x86.LookupCPU("native")
 	must(t, err)
-	for _, name := range []string{"x86-64-v3", "x86-64-v4", "sapphirerapids"} {
+	for _, name := range []string{"x86-64-v3", "x86-64-v4", "icelake-server"} {
 		t.Run(name, func(t *testing.T) {
 			cpu, err := x86.LookupCPU(name)
 			must(t, err)
@@ -56,11 +55,12 @@ func TestAgainstClang(t *testing.T) {
 			must(t, err)
 			object, err := codegen.Compile(m, codegen.Options{CPU: cpu, Optimize: true, Verify: true})
 			must(t, err)
-			program := filepath.Join(folder, name)
-			run(t, "gcc", "-o", program, driver, reference, write(name+".o", string(object)), "-lm")
+			compiled := write(name+".o", string(object))
 			if cpu.AVX512 && !host.AVX512 || cpu.VBMI && !host.VBMI {
-				t.Skip("compiled and linked, but this machine cannot run it")
+				t.Skip("compiled, but this machine cannot run it")
 			}
+			program := filepath.Join(folder, name)
+			run(t, "clang-19", "-w", "-fPIC", "-march="+name, "-o", program, clangSource, driver, compiled, "-lm")
 			if output := run(t, program); output != fmt.Sprintf("ran %d\n", len(cases)) {
 				t.Error(output)
 			}

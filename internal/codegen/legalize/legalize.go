@@ -2,12 +2,13 @@
 // operations that a target has. It knows no machine: it acts on the answers of
 // a target.Target. docs/legalization.md describes what comes out.
 //
-// The work has four stages, each skipped when nothing needs it:
+// The work has five stages, of which most functions need only the last:
 //
-//  1. Vector operations that the target lacks are rewritten, at their full length.
-//  2. Vectors are split into parts that fit registers, and masks get a form.
-//  3. The few operations that need a loop get one.
-//  4. Integers are promoted or split into words, and scalar operations rewritten.
+//  1. Results that do not fit registers move to memory.
+//  2. Vector operations that the target lacks are rewritten, at their full length.
+//  3. Vectors are split into parts that fit registers, and masks get a form.
+//  4. The few operations that need a loop get one.
+//  5. Integers are promoted or split into words, and scalar operations rewritten.
 //
 // A value of an illegal type becomes a bundle: it leaves its block and holds
 // its parts as arguments, where its users find them when their turn comes.
@@ -50,13 +51,16 @@ func Func(t target.Target, f *ir.Func) error {
 		f.RemoveUnreachable()
 	}
 	l := &legalizer{Builder: ir.AtEnd(f.Entry()), target: t}
-	hasVectors, hasLoops := l.survey()
-	if hasVectors {
+	needs := l.survey()
+	if needs.resultsInMemory {
+		l.moveResultsToMemory()
+	}
+	if needs.vectors {
 		l.rewriteVectorOperations()
 		l.splitVectors()
-		_, hasLoops = l.survey()
+		needs = l.survey()
 	}
-	if hasLoops {
+	if needs.loops && l.err == nil {
 		l.buildLoops()
 	}
 	l.legalizeScalars()
@@ -66,18 +70,24 @@ func Func(t target.Target, f *ir.Func) error {
 	return l.err
 }
 
-// survey says which of the optional stages the function needs.
-func (l *legalizer) survey() (hasVectors, hasLoops bool) {
+// stages says which of the optional stages a function needs.
+type stages struct{ resultsInMemory, vectors, loops bool }
+
+func (l *legalizer) survey() stages {
 	isVector := func(v *ir.Value) bool { return v.Type.IsVector() }
-	hasVectors = slices.ContainsFunc(l.Params, isVector) || slices.ContainsFunc(l.Constants(), isVector) ||
-		slices.ContainsFunc(l.Sig.Results, isVectorParam)
+	needs := stages{
+		resultsInMemory: l.returnsInMemory(l.Sig),
+		vectors: slices.ContainsFunc(l.Params, isVector) || slices.ContainsFunc(l.Constants(), isVector) ||
+			slices.ContainsFunc(l.Sig.Results, isVectorParam),
+	}
 	for _, b := range l.Blocks {
 		for v := b.First(); v != nil; v = v.Next() {
-			hasVectors = hasVectors || isVector(v) || v.Type == ir.Tuple && slices.ContainsFunc(v.Call().Sig.Results, isVectorParam)
-			hasLoops = hasLoops || needsLoop(v)
+			needs.resultsInMemory = needs.resultsInMemory || l.isCallInMemory(v)
+			needs.vectors = needs.vectors || isVector(v) || v.Type == ir.Tuple && slices.ContainsFunc(v.Call().Sig.Results, isVectorParam)
+			needs.loops = needs.loops || needsLoop(v)
 		}
 	}
-	return hasVectors, hasLoops
+	return needs
 }
 
 func isVectorParam(p ir.Param) bool { return p.Type.IsVector() }

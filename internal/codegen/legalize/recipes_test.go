@@ -65,7 +65,11 @@ var families = []family{
 	{floatConditions, usualFloats, comparison},
 	{"zext sext zext sext zext sext", usualInts, resize},
 	{"sitofp uitofp sitofp uitofp sitofp uitofp", usualInts, func(w *writer, op string, t ir.Type) {
-		w.finish(w.convert(op, w.operand(t), w.otherFloat(t)))
+		to := w.otherFloat(t)
+		if t.ElemBits() > 128 && to.ElemBits() < 64 {
+			to = to.WithElem(ir.F64) // LLVM 19 wraps the exponent where it should overflow
+		}
+		w.finish(w.convert(op, w.operand(t), to))
 	}},
 	{"fptosi fptoui fptosi fptoui fptosi fptoui", usualInts, floatToInteger},
 	{"fpext fpext", usualFloats, func(w *writer, op string, t ir.Type) {
@@ -243,7 +247,8 @@ func (w *writer) callAcross(x, y value) value {
 	w.definitions = fmt.Sprintf("declare %s @OTHER.helper(%s)\ndefine %s @SELF.helper(%s) {\n  ret %v\n}\n",
 		name, types, name, parameters, params[len(params)-1-w.IntN(2)])
 	callee := "OTHER"
-	if x.t.IsVector() && !slices.Contains(usualTypes, x.t.Elem()) || x.t.Bits() > 128 && !x.t.IsVector() || x.t.Bits() > 1024 {
+	if t := x.t; t.IsVector() && (!slices.Contains(usualTypes, t.Elem()) || t.Bits() > 256 && t.Lanes()&(t.Lanes()-1) != 0) ||
+		!t.IsVector() && t.Bits() > 128 {
 		callee = "SELF" // no ABI covers the type
 	}
 	return w.emit(x.t, "call %s @%s.helper(%s)", name, callee, arguments)
@@ -256,7 +261,7 @@ func (w *writer) sameSize(t ir.Type) ir.Type {
 		choices[0] = ir.Int(t.Bits())
 	}
 	for _, elem := range []ir.Type{ir.I1, ir.I8, ir.I16, ir.Int(24), ir.I32, ir.I64, ir.I128, ir.F16, ir.F32, ir.F64, ir.F128} {
-		if lanes := t.Bits() / elem.Bits(); t.Bits()%elem.Bits() == 0 && lanes <= 64 {
+		if lanes := t.Bits() / elem.Bits(); t.Bits()%elem.Bits() == 0 && (lanes <= 32 || lanes == 64) {
 			choices = append(choices, elem.Vector(lanes))
 			if lanes == 1 {
 				choices = append(choices, elem)

@@ -138,21 +138,31 @@ func lowerArgs(c convention, v *ir.Value, first int, params []ir.Param) {
 			args = append(args, arg)
 		}
 	}
+	setArgs(v, first, args)
+}
+
+// setArgs replaces v's arguments from first on.
+func setArgs(v *ir.Value, first int, args []*ir.Value) {
 	v.TruncateArgs(first)
 	for _, arg := range args {
 		v.AddArg(arg)
 	}
 }
 
-// lowerProjections points the readers of a call's results at their new places.
-func (l *legalizer) lowerProjections(c convention, call *ir.Value, starts []int) {
+// projectionsOf returns the readers of a call's results.
+func projectionsOf(call *ir.Value) []*ir.Value {
 	var projections []*ir.Value
 	for use := range call.Uses() {
 		if use.User().Op == ir.OpResult {
 			projections = append(projections, use.User())
 		}
 	}
-	for _, v := range projections {
+	return projections
+}
+
+// lowerProjections points the readers of a call's results at their new places.
+func (l *legalizer) lowerProjections(c convention, call *ir.Value, starts []int) {
+	for _, v := range projectionsOf(call) {
 		start, end := starts[v.Aux], starts[v.Aux+1]
 		if !c.applies(v.Type) {
 			v.Aux = int64(start)

@@ -3,6 +3,7 @@ package x86
 import (
 	"math/bits"
 
+	"github.com/whet-compiler/whet/internal/codegen/x86/isa"
 	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/target"
 )
@@ -137,6 +138,36 @@ func (c *CPU) Registers(t ir.Type) int {
 		return 7
 	}
 	return 32
+}
+
+// The most registers that LLVM returns one value in.
+const (
+	generalRegsPerResult = 3
+	vectorRegsPerResult  = 4
+)
+
+// ReturnsInRegisters implements target.Target.
+func (c *CPU) ReturnsInRegisters(results []ir.Param) bool {
+	var regs resultRegs
+	for _, result := range results {
+		t, parts := result.Type, c.countParts(result.Type)
+		switch _, part := c.TypeAction(t); {
+		case isMask(t):
+			t = ir.I8.Vector(t.Lanes())
+			parts = c.countParts(t)
+		case t.IsVector() && !part.IsVector():
+			t, parts = part, parts*c.countParts(part)
+		}
+		if kind, _ := registerType(t); parts > vectorRegsPerResult || kind == isa.GPR && parts > generalRegsPerResult {
+			return false
+		}
+		for range parts {
+			if regs.next(t) == isa.NoReg {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // VectorBits implements target.Target.
