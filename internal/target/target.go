@@ -52,6 +52,16 @@ type Target interface {
 
 // The names of the intrinsics that the legalizer leaves for a target to select.
 const (
+	// AddWords and SubtractWords take the words of two integers, each lowest
+	// first, and give as many words as one of them has.
+	AddWords      = "add.words"
+	SubtractWords = "subtract.words"
+	// SignedLessWords and UnsignedLessWords take the same, and give an i1.
+	SignedLessWords   = "signed.less.words"
+	UnsignedLessWords = "unsigned.less.words"
+	// SignedProduct and UnsignedProduct give both words of a product, low first.
+	SignedProduct   = "signed.product"
+	UnsignedProduct = "unsigned.product"
 	// CmpXchgPair is OpCmpXchg on two words. It takes the address, the expected
 	// words and the new ones, low before high, and gives the old ones.
 	CmpXchgPair = "cmpxchg.pair"

@@ -267,7 +267,7 @@ func (l *legalizer) expandConversion(v *ir.Value) *ir.Value {
 		limit := l.float(x.Type, math.Ldexp(1, top))
 		isLarge := l.Compare(ir.FOGE, x, limit)
 		reduced := l.Binary(ir.OpFSub, x, l.choose(isLarge, limit, l.Zero(x.Type)))
-		return l.xor(l.Emit(ir.OpFPToSI, t, reduced), l.shl(l.sext(t, isLarge), top))
+		return l.xor(l.Emit(ir.OpFPToSI, t, reduced), l.choose(isLarge, l.signBit(t), l.Const(t, 0)))
 	case ir.OpSIToFP:
 		return l.wordsToDoubles(v)
 	case ir.OpUIToFP:

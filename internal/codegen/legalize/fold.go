@@ -85,10 +85,6 @@ func (l *legalizer) foldIdentity(op ir.Op, x, y *ir.Value) *ir.Value {
 		} else if y.IsIntConst(1) {
 			return x
 		}
-	case ir.OpUMulHi:
-		if y.IsIntConst(0) || y.IsIntConst(1) {
-			return l.Const(x.Type, 0)
-		}
 	}
 	return nil
 }

@@ -245,7 +245,7 @@ func (l *legalizer) removeDead() {
 			if v.NumUses() > 0 || strict && (v.Type.IsFloat() || characteristicType(v).IsFloat()) {
 				continue
 			}
-			if v.Op.IsPure() || v.Op == ir.OpPhi || v.Op == ir.OpLoad && v.IsSimple() {
+			if v.Op.IsPure() || v.Op == ir.OpPhi || v.Op == ir.OpResult || (v.Op == ir.OpLoad || v.Op == ir.OpIntrinsic) && !v.HasEffects() {
 				v.Remove()
 			}
 		}

@@ -93,11 +93,8 @@ func (l *legalizer) legalizeAtomic(v *ir.Value, t ir.Type) bool {
 		zero := l.Const(t, 0)
 		v.ReplaceWith(accessLike(l.Emit(ir.OpCmpXchg, t, v.Arg(0), zero, zero), v, 0))
 	default:
-		sig := ir.NewSignature(word, ir.Ptr, word, word, word, word)
-		sig.Results = repeatParam(sig.Results[0], word, 2)
-		call := &ir.Call{Sig: sig, Name: target.CmpXchgPair, Attrs: ir.NoUnwind | ir.WillReturn}
 		args := slices.Concat([]*ir.Value{v.Arg(0)}, l.words(v.Arg(1)), l.words(v.Arg(2)))
-		l.define(v, l.results(l.Call(ir.OpIntrinsic, call, args...), 0, 2)...)
+		l.define(v, l.intrinsic(target.CmpXchgPair, ir.NoUnwind|ir.WillReturn, word, 2, args...)...)
 	}
 	return true
 }

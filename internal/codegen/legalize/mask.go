@@ -152,7 +152,7 @@ func (s *splitter) maskLane(mask *ir.Value, lane int) *ir.Value {
 	}
 	parts := s.ownPredicates(mask)
 	lanes := parts[0].Type.Lanes()
-	return s.trunc(ir.I1, s.lshr(s.callIntrinsic(target.MaskToBits, word, parts[lane/lanes]), lane%lanes))
+	return s.trunc(ir.I1, s.lshr(s.predicateBits(parts[lane/lanes]), lane%lanes))
 }
 
 // ownPredicates returns a mask as predicates in whatever parts it has.
@@ -173,7 +173,7 @@ func (s *splitter) maskToBits(mask *ir.Value, t ir.Type) *ir.Value {
 	wide := ir.Int((t.Bits() + wordBits - 1) &^ (wordBits - 1))
 	set := s.Const(wide, 0)
 	for i, part := range s.ownPredicates(mask) {
-		set = s.or(set, s.shl(s.zext(wide, s.callIntrinsic(target.MaskToBits, word, part)), i*part.Type.Lanes()))
+		set = s.or(set, s.shl(s.zext(wide, s.predicateBits(part)), i*part.Type.Lanes()))
 	}
 	return s.trunc(t, set)
 }
@@ -183,7 +183,7 @@ func (s *splitter) maskToBits(mask *ir.Value, t ir.Type) *ir.Value {
 func (s *splitter) bitsToMask(set *ir.Value, t ir.Type) *ir.Value {
 	lanes, width := t.Lanes(), t.ElemBits()
 	if s.hasMaskRegisters {
-		return s.callIntrinsic(target.BitsToMask, t.WithElem(ir.I1), s.zext(word, set))
+		return s.intrinsic(target.BitsToMask, ir.Stateless, t.WithElem(ir.I1), 1, s.zext(word, set))[0]
 	}
 	// Each lane gets the piece of the integer that holds its bit, and tests that bit.
 	holder := ir.Int(max(lanes, width))
@@ -199,8 +199,8 @@ func (s *splitter) bitsToMask(set *ir.Value, t ir.Type) *ir.Value {
 	return s.Compare(ir.EQ, s.and(spread, selector), selector)
 }
 
-func (s *splitter) callIntrinsic(name string, result ir.Type, arg *ir.Value) *ir.Value {
-	return s.Call(ir.OpIntrinsic, &ir.Call{Sig: ir.NewSignature(result, arg.Type), Name: name, Attrs: ir.Stateless}, arg)
+func (s *splitter) predicateBits(predicate *ir.Value) *ir.Value {
+	return s.intrinsic(target.MaskToBits, ir.Stateless, word, 1, predicate)[0]
 }
 
 // unbundleMaskArguments hands legal masks whole to an intrinsic or inline assembly.

@@ -51,7 +51,15 @@ var families = []family{
 		w.finish(w.call(op, high, pick(w, high, w.operand(t)), w.second(t)))
 	}},
 	{"sadd uadd ssub usub smul umul", usualInts, overflow},
-	{"zext sext", usualInts, wideProduct},
+	{"zext sext zext sext", usualInts, wideProduct},
+	{"floor ceiling", usualInts, func(w *writer, rounding string, t ir.Type) {
+		wide := t.WithElem(ir.Int(max(2*t.ElemBits(), pick(w, 2, 32))))
+		sum := w.binary("add", w.convert("zext", w.operand(t), wide), w.convert("zext", w.operand(t), wide))
+		if rounding == "ceiling" {
+			sum = w.binary("add", sum, integer(wide, 1))
+		}
+		w.finish(w.convert("trunc", w.binary("lshr", sum, integer(wide, 1)), t))
+	}},
 	{"abs ctlz cttz", usualInts, func(w *writer, op string, t ir.Type) {
 		w.finish(w.call(op, w.operand(t), value{"false", ir.I1}))
 	}},
@@ -66,8 +74,8 @@ var families = []family{
 	{"zext sext zext sext zext sext", usualInts, resize},
 	{"sitofp uitofp sitofp uitofp sitofp uitofp", usualInts, func(w *writer, op string, t ir.Type) {
 		to := w.otherFloat(t)
-		if t.ElemBits() > 128 && to.ElemBits() < 64 {
-			to = to.WithElem(ir.F64) // LLVM 19 wraps the exponent where it should overflow
+		if t.ElemBits() > 128 {
+			to = to.WithElem(ir.F64) // LLVM 19 gets the others wrong
 		}
 		w.finish(w.convert(op, w.operand(t), to))
 	}},
@@ -135,8 +143,8 @@ func overflow(w *writer, op string, t ir.Type) {
 }
 
 func wideProduct(w *writer, extend string, t ir.Type) {
-	wide := t.WithElem(ir.Int(2 * t.ElemBits()))
-	product := w.binary("mul", w.convert(extend, w.operand(t), wide), w.convert(extend, w.second(t), wide))
+	wide := t.WithElem(ir.Int(max(2*t.ElemBits(), pick(w, 2, 32))))
+	product := w.binary("mul", w.convert(extend, w.operand(t), wide), w.convert(pick(w, extend, extend, "zext"), w.second(t), wide))
 	w.finish(pick(w, product, w.convert("trunc", w.binary("lshr", product, integer(wide, t.ElemBits())), t)))
 }
 
@@ -152,7 +160,7 @@ func resize(w *writer, op string, t ir.Type) {
 		op = "trunc"
 	}
 	x := w.operand(t)
-	w.finish(w.convert(op, pick(w, x, w.binary("add", x, x)), to))
+	w.finish(w.convert(op, pick(w, x, w.binary("add", x, x), w.binary(pick(w, "lshr", "ashr"), x, integer(t, t.ElemBits()/2))), to))
 }
 
 // otherFloat returns a float type of t's shape. Vectors of f80 have no layout to test.

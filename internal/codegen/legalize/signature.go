@@ -187,3 +187,12 @@ func (l *legalizer) results(call *ir.Value, start, end int) []*ir.Value {
 	}
 	return parts
 }
+
+// intrinsic calls one of package target's intrinsics, and returns its count results of type t.
+func (l *legalizer) intrinsic(name string, attrs ir.Attrs, t ir.Type, count int, args ...*ir.Value) []*ir.Value {
+	sig := &ir.Signature{Params: make([]ir.Param, len(args)), Results: repeatParam(ir.Param{}, t, count)}
+	for i, arg := range args {
+		sig.Params[i].Type = arg.Type
+	}
+	return l.results(l.Call(ir.OpIntrinsic, &ir.Call{Sig: sig, Name: name, Attrs: attrs}, args...), 0, count)
+}

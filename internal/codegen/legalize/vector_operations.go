@@ -34,7 +34,7 @@ func (l *legalizer) rewriteVectorOperations() {
 		if isBoundary(v) {
 			return v.Op != ir.OpIntrinsic && v.Op != ir.OpAsm && l.lowerBoundary(c, v, results)
 		}
-		return involvesVectors(v) && l.rewriteVectorOperation(v)
+		return involvesVectors(v) && (l.rewriteIdiom(v) || l.rewriteVectorOperation(v))
 	})
 }
 
@@ -71,7 +71,7 @@ func (l *legalizer) rewriteVectorOperation(v *ir.Value) bool {
 	case v.Op == ir.OpSelect && !v.Arg(0).Type.IsVector():
 		v.SetArg(0, l.Splat(v.Arg(0), t.Lanes()))
 		return true
-	case isDivision(v.Op) && l.divideByConstant(v), l.subtractMask(v):
+	case isDivision(v.Op) && l.divideByConstant(v):
 		return true
 	default:
 		action = l.target.Action(v.Op, t, arg)
@@ -81,21 +81,6 @@ func (l *legalizer) rewriteVectorOperation(v *ir.Value) bool {
 		return true
 	}
 	return l.apply(action, v)
-}
-
-// subtractMask turns x + -y into x - y, which is how counting the true lanes of
-// a mask comes out of the expansion of zext. It reports whether it did.
-func (l *legalizer) subtractMask(v *ir.Value) bool {
-	if v.Op != ir.OpAdd {
-		return false
-	}
-	for i, arg := range v.Args() {
-		if arg.Op == ir.OpSub && arg.Arg(0).IsIntConst(0) {
-			v.ReplaceWith(l.sub(v.Arg(1-i), arg.Arg(1)))
-			return true
-		}
-	}
-	return false
 }
 
 // scalarize does an operation one lane at a time.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/target"
 )
 
 // splitInteger does an operation on the wide integer type t word by word.
@@ -65,27 +66,23 @@ func (l *legalizer) chooseWords(cond *ir.Value, then, otherwise []*ir.Value) []*
 	return zip(then, otherwise, func(x, y *ir.Value) *ir.Value { return l.choose(cond, x, y) })
 }
 
-// addWithCarry adds or subtracts two words, and returns the carry or borrow too.
-func (l *legalizer) addWithCarry(op ir.Op, x, y *ir.Value) (result, carry *ir.Value) {
-	result = l.binary(op, x, y)
-	switch {
-	case op == ir.OpSub:
-		return result, l.compare(ir.ULT, x, y)
-	case x.IsIntConst(0) || y.IsIntConst(0):
-		return result, l.Bool(false)
-	}
-	return result, l.Emit(ir.OpUAddOverflow, ir.I1, x, y)
-}
+func isZero(x *ir.Value) bool { return x.IsIntConst(0) }
 
 // addWords adds or subtracts.
 func (l *legalizer) addWords(op ir.Op, xs, ys []*ir.Value) []*ir.Value {
-	carry := l.Bool(false)
-	return zip(xs, ys, func(x, y *ir.Value) *ir.Value {
-		partial, first := l.addWithCarry(op, x, y)
-		result, second := l.addWithCarry(op, partial, l.zext(word, carry))
-		carry = l.or(first, second)
-		return result
-	})
+	// No carry arises until the first words that are both other than zero.
+	var sum []*ir.Value
+	for len(xs) > 0 && (len(xs) == 1 || isZero(ys[0]) || op == ir.OpAdd && isZero(xs[0])) {
+		sum, xs, ys = append(sum, l.binary(op, xs[0], ys[0])), xs[1:], ys[1:]
+	}
+	if len(xs) == 0 {
+		return sum
+	}
+	name := target.AddWords
+	if op == ir.OpSub {
+		name = target.SubtractWords
+	}
+	return append(sum, l.intrinsic(name, ir.Stateless, word, len(xs), slices.Concat(xs, ys)...)...)
 }
 
 // isSignExtended reports whether a pair of words is its low word, sign-extended.
@@ -101,24 +98,30 @@ func isSignExtended(words []*ir.Value) bool {
 func (l *legalizer) multiplyWords(xs, ys []*ir.Value) []*ir.Value {
 	count := len(xs)
 	if count == 2 && isSignExtended(xs) && isSignExtended(ys) {
-		return []*ir.Value{l.mul(xs[0], ys[0]), l.binary(ir.OpSMulHi, xs[0], ys[0])}
+		return l.intrinsic(target.SignedProduct, ir.Stateless, word, 2, xs[0], ys[0])
 	}
 	zero := l.Const(word, 0)
 	product := slices.Repeat([]*ir.Value{zero}, count)
 	for i, x := range xs {
-		high := zero
-		for j, y := range ys[:count-i] {
-			// A product plus two words fits two words, so high cannot overflow.
-			low, upper := l.mul(x, y), l.binary(ir.OpUMulHi, x, y)
-			for _, addend := range [...]*ir.Value{product[i+j], high} {
-				var carry *ir.Value
-				low, carry = l.addWithCarry(ir.OpAdd, low, addend)
-				upper = l.add(upper, l.zext(word, carry))
-			}
-			product[i+j], high = low, upper
+		high, last := zero, count-1-i
+		for j, y := range ys[:last] {
+			// A product plus two words still fits two words.
+			pair := l.wordProduct(x, y)
+			pair = l.addWords(ir.OpAdd, pair, []*ir.Value{product[i+j], zero})
+			pair = l.addWords(ir.OpAdd, pair, []*ir.Value{high, zero})
+			product[i+j], high = pair[0], pair[1]
 		}
+		product[count-1] = l.add(l.add(l.mul(x, ys[last]), product[count-1]), high)
 	}
 	return product
+}
+
+// wordProduct returns both words of an unsigned product.
+func (l *legalizer) wordProduct(x, y *ir.Value) []*ir.Value {
+	if activeBits(x)+activeBits(y) <= wordBits || x.IsIntConst(1) || y.IsIntConst(1) {
+		return []*ir.Value{l.mul(x, y), l.Const(word, 0)}
+	}
+	return l.intrinsic(target.UnsignedProduct, ir.Stateless, word, 2, x, y)
 }
 
 // shiftWords shifts by whole words, one bit of the amount at a time, and by the rest.
@@ -179,19 +182,21 @@ func (l *legalizer) compareWords(cond ir.Cond, xs, ys []*ir.Value) *ir.Value {
 	for len(ys) > 1 && ys[0].IsIntConst(extreme) {
 		xs, ys = xs[1:], ys[1:]
 	}
-	var result *ir.Value
-	for i, x := range xs {
-		order := cond
-		if i < len(xs)-1 {
-			order |= ir.Unsigned
-		}
-		if i == 0 {
-			result = l.compare(order, x, ys[i])
-		} else {
-			result = l.or(l.compare(order&^ir.Equal, x, ys[i]), l.and(l.compare(ir.EQ, x, ys[i]), result))
-		}
+	if len(xs) == 1 {
+		return l.compare(cond, xs[0], ys[0])
 	}
-	return result
+	name := target.UnsignedLessWords
+	if cond.IsSigned() {
+		name = target.SignedLessWords
+	}
+	if extreme != 0 {
+		xs, ys = ys, xs
+	}
+	less := l.intrinsic(name, ir.Stateless, ir.I1, 1, slices.Concat(xs, ys)...)[0]
+	if cond&ir.Equal != 0 {
+		return l.not(less)
+	}
+	return less
 }
 
 // countBits returns a word that holds ctlz, cttz or popcount of all the words.
@@ -213,7 +218,7 @@ func (l *legalizer) countBits(op ir.Op, words []*ir.Value) *ir.Value {
 // divideWords divides two words by two; anything wider has become a loop.
 func (l *legalizer) divideWords(v *ir.Value) *ir.Value {
 	xs, ys := l.words(v.Arg(0)), l.words(v.Arg(1))
-	if !xs[1].IsIntConst(0) || !ys[1].IsIntConst(0) {
+	if !isZero(xs[1]) || !isZero(ys[1]) {
 		return l.callLibrary(v)
 	}
 	op := ir.OpUDiv

@@ -219,7 +219,9 @@ func (d *describer) describeInstr(in *instr) {
 }
 
 // isCopy reports whether an instruction only moves the low end of a vector register.
-func (in *instr) isCopy() bool { return in.Op == isa.VMOVAPS && in.Args[1].Kind == isa.Vec && in.Args[0].Kind == isa.Vec }
+func (in *instr) isCopy() bool {
+	return in.Op == isa.VMOVAPS && in.Args[1].Kind == isa.Vec && in.Args[0].Kind == isa.Vec
+}
 
 // commutes reports whether an instruction is a definition and two uses that may trade places.
 func (in *instr) commutes(slots []slot) bool {

@@ -94,7 +94,7 @@ func (s *selector) survey(b *ir.Block) {
 			for _, arg := range v.Args() {
 				s.reg(arg)
 			}
-		case !v.Op.IsPure() && (v.Op.IsCall() || v.HasEffects()):
+		case !v.Op.IsPure() && (v.Op == ir.OpCall || v.HasEffects()):
 			epoch++
 		}
 	}

@@ -110,6 +110,10 @@ func (s *selector) integerLanes(v *ir.Value) isa.Operand {
 		return s.multiplyBytes(s.held(x), s.held(v.Arg(1)))
 	case v.Op == ir.OpMul && t.Elem() == ir.I64:
 		return s.multiplyQuadwords(x, v.Arg(1))
+	case v.Op == ir.OpMul && t.Elem() == ir.I32 && fitWords(x, v.Arg(1)):
+		return s.binaryLanes(isa.VPMADDWD, x, v.Arg(1), true)
+	case v.Op == ir.OpSub && t.ElemBits() <= 16 && isAverage(v):
+		return s.binaryLanes(widths{isa.VPAVGB, isa.VPAVGW}.of(t), x.Arg(0), x.Arg(1), true)
 	case (v.Op == ir.OpSMulHi || v.Op == ir.OpUMulHi) && t.Elem() == ir.I32:
 		return s.multiplyHighDoublewords(v)
 	case op == isa.NoOp:
@@ -118,6 +122,19 @@ func (s *selector) integerLanes(v *ir.Value) isa.Operand {
 		return s.lanewise(op, s.vectorSource(x))
 	}
 	return s.binaryLanes(op, x, v.Arg(1), v.Op.IsCommutative() || v.Op == ir.OpPtrAdd)
+}
+
+// fitWords reports whether two doublewords are signed words, one of them not
+// negative, so that multiplying their upper words adds nothing.
+func fitWords(x, y *ir.Value) bool {
+	return analysis.SignBits(x) > 16 && analysis.SignBits(y) > 16 && (analysis.IsNonNegative(x) || analysis.IsNonNegative(y))
+}
+
+// isAverage reports whether a difference is (x|y) - (x^y)>>1: the mean, rounded up.
+func isAverage(v *ir.Value) bool {
+	either, half := v.Arg(0), v.Arg(1)
+	return either.Op == ir.OpOr && half.Op == ir.OpLShr && half.Arg(1).IsIntConst(1) && half.Arg(0).Op == ir.OpXor &&
+		half.Arg(0).Arg(0) == either.Arg(0) && half.Arg(0).Arg(1) == either.Arg(1)
 }
 
 // logicLanes works in the unit that made its arguments, since passing data

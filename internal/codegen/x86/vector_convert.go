@@ -71,6 +71,6 @@ func (s *selector) truncateLanes(t ir.Type, x *ir.Value) isa.Operand {
 		}
 		return anyByte
 	})
-	sh.uniformBytes = uniformBytes(x, uniformityDepth)
+	sh.fit = packingsOf(x)
 	return s.shuffle(sh)
 }

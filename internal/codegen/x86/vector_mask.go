@@ -1,7 +1,6 @@
 package x86
 
 import (
-
 	"github.com/whet-compiler/whet/internal/codegen/x86/isa"
 	"github.com/whet-compiler/whet/internal/ir"
 )
@@ -288,27 +287,3 @@ func (s *selector) maskToBits(mask *ir.Value) isa.Operand {
 	s.emit(isa.AND, updating(sized(trimmed, 4), set), imm(1<<lanes-1))
 	return trimmed
 }
-
-// uniformityDepth bounds the search of uniformBytes.
-const uniformityDepth = 5
-
-// uniformBytes returns a size such that each aligned run of so many bytes in v
-// is all ones or zero, or 0. Packing such lanes needs no masking.
-func uniformBytes(v *ir.Value, depth int) int {
-	of := func(i int) int { return uniformBytes(v.Arg(i), depth-1) }
-	switch {
-	case v.Op == ir.OpUndef || v.IsIntConst(0) || v.IsIntConst(-1):
-		return 8
-	case depth == 0:
-	case v.Op == ir.OpSExt && (isMask(v.Arg(0).Type) || of(0) >= laneBytes(v.Arg(0).Type)):
-		return laneBytes(v.Type)
-	case v.Op == ir.OpBitcast:
-		return of(0)
-	case v.Op == ir.OpAnd || v.Op == ir.OpOr || v.Op == ir.OpXor:
-		return min(of(0), of(1))
-	case v.Op == ir.OpShuffle:
-		return min(of(0), of(1), laneBytes(v.Type))
-	}
-	return 0
-}
-

@@ -291,19 +291,3 @@ func (s *selector) permuteByTable(sh byteShuffle) isa.Operand {
 	}
 	return isa.Operand{}
 }
-
-// packLowHalves takes the even bytes or words of both sources. The instructions
-// saturate, so unless the lanes are masks their upper halves are cleared first.
-func (s *selector) packLowHalves(sh byteShuffle) isa.Operand {
-	for unit, ops := range [...]struct{ signed, unsigned isa.Op }{1: {isa.VPACKSSWB, isa.VPACKUSWB}, 2: {isa.VPACKSSDW, isa.VPACKUSDW}} {
-		if unit == 0 || !sh.fits(func(i int) int { return i/8%2*sh.size() + i&^15 + i%8/unit*2*unit + i%unit }) {
-			continue
-		}
-		if sh.uniformBytes >= 2*unit {
-			return s.lanewise(ops.signed, sh.sources[0], sh.sources[1])
-		}
-		low := s.repeated(ir.Int(16*unit), sh.size(), 1<<(8*unit)-1)
-		return s.lanewise(ops.unsigned, s.intLogic(ir.OpAnd, sh.sources[0], low), s.intLogic(ir.OpAnd, sh.sources[1], low))
-	}
-	return isa.Operand{}
-}

@@ -26,8 +26,8 @@ type byteShuffle struct {
 	domain ir.Type
 	// zeroSecond says that the second source is all zero.
 	zeroSecond bool
-	// uniformBytes is what the function of that name says of both sources.
-	uniformBytes int
+	// fit says which packing instructions lose nothing of either source.
+	fit packings
 }
 
 // newShuffle returns the shuffle of two registers of one size whose lane i, of
@@ -154,7 +154,7 @@ func (s *selector) selectShuffle(v *ir.Value) isa.Operand {
 		return source*size/laneBytes(t) + int(mask[i])%length
 	})
 	sh.zeroSecond = isZeroVector(args[1])
-	sh.uniformBytes = min(uniformBytes(args[0], uniformityDepth), uniformBytes(args[1], uniformityDepth))
+	sh.fit = packingsOf(args[0]) & packingsOf(args[1])
 	return s.shuffle(sh)
 }
 
@@ -217,7 +217,7 @@ func (s *selector) shuffleLowHalf(sh byteShuffle) isa.Operand {
 		return isa.Operand{}
 	}
 	chunks := chunksIn(sh.picks, half)
-	if len(chunks) > 2 || slices.Equal(chunks, []int{0, 1}) && sh.uniformBytes == 0 && sh.units(2) != nil {
+	if len(chunks) > 2 || slices.Equal(chunks, []int{0, 1}) && !sh.isPacking() && sh.units(2) != nil {
 		return isa.Operand{}
 	}
 	var halves [2]isa.Operand
@@ -339,7 +339,7 @@ func (s *selector) shuffleBlocksFirst(sh byteShuffle) isa.Operand {
 		blocks.domain = sh.domain
 		brought[n] = s.shuffle(blocks)
 	}
-	sh.zeroSecond = false
+	sh.zeroSecond, sh.fit = false, 0
 	return s.shuffle(sh.with(brought[0], brought[1], func(i, pick int) int {
 		return slices.Index(needs[i/blockBytes], pick/blockBytes)*size + i&^(blockBytes-1) + pick%blockBytes
 	}))
@@ -352,6 +352,6 @@ func (s *selector) shuffleBytesAsWords(sh byteShuffle) isa.Operand {
 	for parity := range words {
 		words[parity] = s.shuffle(newShuffle(ir.I16, sh.sources[0], sh.sources[1], func(i int) int { return sh.picks[2*i+parity] >> 1 }))
 	}
-	sh.zeroSecond, sh.uniformBytes = false, 0
+	sh.zeroSecond, sh.fit = false, 0
 	return s.shuffle(sh.with(words[0], words[1], func(i, pick int) int { return i%2*sh.size() + i&^1 + pick%2 }))
 }

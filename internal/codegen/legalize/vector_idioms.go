@@ -1,0 +1,123 @@
+package legalize
+
+import (
+	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/target"
+)
+
+// Some forms that are fine at any length as a whole would split badly. They
+// are rewritten first, where that is always a gain.
+
+// rewriteIdiom reports whether it replaced v.
+func (l *legalizer) rewriteIdiom(v *ir.Value) bool {
+	var better *ir.Value
+	switch {
+	case v.Op == ir.OpInsert:
+		better = l.gatherInserts(v)
+	case v.Op == ir.OpAdd:
+		better = l.subtractNegation(v)
+	case v.Op == ir.OpTrunc && (v.Arg(0).Op == ir.OpLShr || v.Arg(0).Op == ir.OpAShr) && !isMask(v.Type) && !l.isScalarized(v.Type):
+		better = l.computeNarrow(v.Type, v.Arg(0))
+	}
+	if better != nil {
+		v.ReplaceWith(better)
+	}
+	return better != nil
+}
+
+// gatherInserts turns the last of a chain of inserts into a constant into one vector.
+func (l *legalizer) gatherInserts(v *ir.Value) *ir.Value {
+	if next := v.OnlyUser(); next != nil && next.Op == ir.OpInsert {
+		return nil
+	}
+	lanes, base := make([]*ir.Value, v.Type.Lanes()), v
+	for ; base.Op == ir.OpInsert && (base == v || base.NumUses() == 1); base = base.Arg(0) {
+		index := base.Arg(2)
+		if index.Op != ir.OpConst || index.Uint() >= uint64(len(lanes)) {
+			return nil
+		}
+		if lanes[index.Aux] == nil {
+			lanes[index.Aux] = base.Arg(1)
+		}
+	}
+	if !base.IsConstant() || base == v.Arg(0) {
+		return nil
+	}
+	for i, lane := range lanes {
+		if lane == nil {
+			lanes[i] = l.ConstLane(base, i)
+		}
+	}
+	return l.Emit(ir.OpVector, v.Type, lanes...)
+}
+
+// subtractNegation turns x + -y into x - y, which is how counting the true
+// lanes of a mask comes out of the expansion of zext.
+func (l *legalizer) subtractNegation(v *ir.Value) *ir.Value {
+	for i, arg := range v.Args() {
+		if arg.Op == ir.OpSub && isZero(arg.Arg(0)) {
+			return l.sub(v.Arg(1-i), arg.Arg(1))
+		}
+	}
+	return nil
+}
+
+// narrowed returns the value of type t whose extension x is, or nil.
+func (l *legalizer) narrowed(extend ir.Op, t ir.Type, x *ir.Value) *ir.Value {
+	if x.Op == extend && x.Arg(0).Type == t {
+		return x.Arg(0)
+	}
+	if x.Op == ir.OpConst && l.resize(extend, x.Type, l.Const(t, x.Aux)) == x {
+		return l.Const(t, x.Aux)
+	}
+	return nil
+}
+
+// computeNarrow returns the low bits, a t, of a right shift without the wider
+// lanes that C's promotions ask for: if it takes the upper half of a product,
+// or an average.
+func (l *legalizer) computeNarrow(t ir.Type, shift *ir.Value) *ir.Value {
+	x, amount, width := shift.Arg(0), shift.Arg(1), t.ElemBits()
+	if x.Op == ir.OpAdd && amount.IsIntConst(1) {
+		return l.average(t, x)
+	}
+	if x.Op != ir.OpMul || !amount.IsIntConst(int64(width)) || x.Type.ElemBits() < 2*width || x.Type.ElemBits() > wordBits {
+		return nil
+	}
+	for _, form := range [...]struct{ extend, op ir.Op }{{ir.OpZExt, ir.OpUMulHi}, {ir.OpSExt, ir.OpSMulHi}} {
+		a, b := l.narrowed(form.extend, t, x.Arg(0)), l.narrowed(form.extend, t, x.Arg(1))
+		if a != nil && b != nil && l.target.Action(form.op, t, t) == target.Legal {
+			return l.binary(form.op, a, b)
+		}
+	}
+	return nil
+}
+
+// average returns half of a sum of two unsigned values of type t, and perhaps of 1.
+func (l *legalizer) average(t ir.Type, sum *ir.Value) *ir.Value {
+	var terms []*ir.Value
+	roundsUp := false
+	for _, side := range sum.Args() {
+		parts := []*ir.Value{side}
+		if side.Op == ir.OpAdd {
+			parts = argsOf(side)
+		}
+		for _, part := range parts {
+			if part.IsIntConst(1) && !roundsUp {
+				roundsUp = true
+			} else if part.Op == ir.OpZExt && part.Arg(0).Type == t {
+				terms = append(terms, part.Arg(0))
+			} else {
+				return nil
+			}
+		}
+	}
+	if len(terms) != 2 {
+		return nil
+	}
+	x, y := terms[0], terms[1]
+	if roundsUp {
+		return l.sub(l.or(x, y), l.lshr(l.xor(x, y), 1))
+	}
+	return l.add(l.and(x, y), l.lshr(l.xor(x, y), 1))
+}
