@@ -20,7 +20,7 @@ var passes = []Pass{
 	{Name: "thread", Summary: "Jump past branches whose outcome is known", Func: scalar.Thread},
 	{Name: "ifconvert", Summary: "Turn cheap branches into selects", Func: scalar.IfConvert},
 	{Name: "switchtable", Summary: "Turn switches that choose constants into tables", Func: scalar.SwitchTable},
-	{Name: "splitbranch", Summary: "Branch on each part of a compound condition", Func: scalar.SplitBranch},
+	{Name: "divrem", Summary: "Compute a remainder from the quotient beside it", Func: scalar.DivRem},
 	{Name: "sink", Summary: "Move computations to the colder paths that use them", Func: scalar.Sink},
 	{Name: "tailrec", Summary: "Turn tail recursion into loops", Func: scalar.TailRec},
 

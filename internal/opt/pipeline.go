@@ -58,6 +58,6 @@ var optimized = slices.Concat(
 	run("stores", "dce"),
 	tidy,
 	cleanedUp("strength", run("cfg")),
-	run("sqrt", "splitbranch", "sink"),
+	run("sqrt", "divrem", "sink"),
 	run("prune"),
 )

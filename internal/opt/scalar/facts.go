@@ -61,9 +61,15 @@ func edgeFacts(from ir.Edge, learn func(analysis.Comparison)) {
 	case last.Op == ir.OpBranch:
 		const depth = 3
 		conditionFacts(from.Block.Func, last.Arg(0), from.Index == 0, depth, learn)
-	case last.Op == ir.OpSwitch && from.Index > 0:
-		x := last.Arg(0)
-		learn(analysis.Comparison{Op: ir.OpICmp, Cond: ir.EQ, X: x, Y: from.Block.Func.Const(x.Type, last.Cases()[from.Index-1])})
+	case last.Op == ir.OpSwitch:
+		const mostExclusions = 4
+		x, cond, values := last.Arg(0), ir.NE, last.Cases()
+		if from.Index > 0 {
+			cond, values = ir.EQ, values[from.Index-1:from.Index]
+		}
+		for _, value := range values[:min(len(values), mostExclusions)] {
+			learn(analysis.Comparison{Op: ir.OpICmp, Cond: cond, X: x, Y: from.Block.Func.Const(x.Type, value)})
+		}
 	}
 }
 
@@ -127,8 +133,12 @@ func (k *facts) interval(v *ir.Value) analysis.Interval {
 	}
 	narrow(k.tested(v))
 	if v.Op == ir.OpZExt || v.Op == ir.OpSExt {
-		if source := k.tested(v.Arg(0)); source.Width != 0 && source.IsNonNegative() {
+		switch source := k.tested(v.Arg(0)); {
+		case source.Width == 0:
+		case v.Op == ir.OpSExt && source.First() <= source.Last():
 			narrow(analysis.Between(source.First(), source.Last(), r.Width))
+		case v.Op == ir.OpZExt && uint64(source.First()) <= uint64(source.Last()):
+			narrow(analysis.Between(int64(source.Low), int64(source.Low+source.Span), r.Width))
 		}
 	}
 	return r

@@ -149,3 +149,25 @@ func isBound(cond ir.Cond, c, d int64, width int) bool {
 
 // isAmountMask reports whether masking with c reduces a shift amount modulo the width.
 func isAmountMask(c int64, width int) bool { return c > 0 && int(c) == width-1 && c&(c+1) == 0 }
+
+func areDisjoint(x, y *ir.Value) bool {
+	zeros := analysis.KnownBits(y).Zero
+	return zeros != 0 && zeros|analysis.KnownBits(x).Zero == analysis.LowMask(width(x))
+}
+
+// isBytePiece reports whether v looks like a step in putting bytes together.
+func isBytePiece(v *ir.Value) bool {
+	switch v.Op {
+	case ir.OpShl, ir.OpLShr:
+		return v.Arg(1).Op == ir.OpConst && v.Arg(1).Aux%8 == 0
+	case ir.OpOr, ir.OpAnd, ir.OpZExt:
+		return true
+	}
+	return false
+}
+
+// isIndex reports whether v serves only to be scaled, or added to a pointer.
+func isIndex(v *ir.Value) bool {
+	user := v.OnlyUser()
+	return user != nil && (user.Op == ir.OpPtrAdd || (user.Op == ir.OpShl || user.Op == ir.OpMul) && user.Arg(1).Op == ir.OpConst)
+}

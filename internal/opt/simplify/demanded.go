@@ -20,11 +20,13 @@ func (s *simplifier) useKnownBits(v *ir.Value) *ir.Value {
 	all := analysis.LowMask(w)
 	x, y := v.Arg(0), v.Arg(1)
 	if v.Op == ir.OpOr {
-		if swapped := s.byteSwap(v); swapped != nil {
-			return swapped
-		}
-		if !v.Has(ir.Disjoint) && analysis.KnownBits(x).Zero|analysis.KnownBits(y).Zero == all {
+		if !v.Has(ir.Disjoint) && areDisjoint(x, y) {
 			return v.WithFlags(ir.Disjoint)
+		}
+		if isBytePiece(x) && isBytePiece(y) {
+			if whole := s.assembleBytes(v); whole != nil {
+				return whole
+			}
 		}
 	}
 	if y.Op != ir.OpConst || x.Block == nil {

@@ -12,7 +12,41 @@ func (s *simplifier) phi(v *ir.Value) *ir.Value {
 	if only := OnlyDefinedInput(v); only != nil && only.Block == nil {
 		return only
 	}
+	if common := s.commonInput(v); common != nil {
+		return common
+	}
 	return s.narrowPhi(v)
+}
+
+// commonInput computes after the join what each input computes alike, if that
+// is only an offset from a pointer, or spares the inputs.
+func (s *simplifier) commonInput(phi *ir.Value) *ir.Value {
+	if phi.NumArgs() == 0 {
+		return nil
+	}
+	model, flags := phi.Arg(0), ^ir.Flags(0)
+	if !model.CanSpeculate() || model.Type.IsFloat() || model.NumArgs() == 0 || model.Arg(0).Type.IsFloat() {
+		return nil
+	}
+	isOffset := model.Op == ir.OpPtrAdd && model.Arg(1).Op == ir.OpConst
+	for _, input := range phi.Args() {
+		if !input.SameOperation(model) || !isOffset && input.NumUses() != 1 {
+			return nil
+		}
+		for i, arg := range input.Args() {
+			if arg != model.Arg(i) {
+				return nil
+			}
+		}
+		flags &= input.Flags
+	}
+	result := s.f.CloneValue(model)
+	for _, arg := range model.Args() {
+		result.AddArg(arg)
+	}
+	result.Flags = flags
+	s.created = append(s.created, result)
+	return ir.Before(phi.Block.Body()).Place(result)
 }
 
 // OnlyDefinedInput returns the one value that a phi merges with itself and

@@ -50,7 +50,7 @@ func start(ctx *pass.Context, f *ir.Func) *simplifier {
 
 // Value simplifies one instruction. It returns nil if it finds nothing, v if it
 // changed v in place, or else a value with which the caller must replace v. It
-// may add instructions just before v, and phis; it removes none.
+// may add instructions just before v or at the start of a block; it removes none.
 func Value(ctx *pass.Context, v *ir.Value) *ir.Value {
 	s := start(ctx, v.Block.Func)
 	s.created = s.created[:0]

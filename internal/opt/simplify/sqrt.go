@@ -4,6 +4,7 @@ import (
 	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/opt/pass"
+	"github.com/whet-compiler/whet/internal/opt/ssa"
 )
 
 // Sqrt is the pass that computes square roots in line, and calls the library
@@ -12,7 +13,7 @@ import (
 // It assumes that Func has replaced the calls whose argument cannot be
 // negative, and that it runs once, late, since it adds branches. It guarantees
 // the same results and errno. The test is the one of C17 7.12.7.5.
-func Sqrt(_ *pass.Context, f *ir.Func) bool {
+func Sqrt(ctx *pass.Context, f *ir.Func) bool {
 	var calls []*ir.Value
 	for v := range f.Values() {
 		if IsSqrtCall(v) && !v.CallAttrs().Has(ir.Cold) {
@@ -21,7 +22,11 @@ func Sqrt(_ *pass.Context, f *ir.Func) bool {
 	}
 	// From the last, so that each split moves few instructions.
 	for i := len(calls) - 1; i >= 0; i-- {
-		guardRoot(calls[i])
+		// The root of a float that is rounded back to a float needs no double precision.
+		if root := guardRoot(calls[i]); root.NumUses() == 1 && root.OnlyUser().Op == ir.OpFPTrunc {
+			start(ctx, f).applyRules(root.OnlyUser())
+			ssa.RemoveIfDead(root)
+		}
 	}
 	return len(calls) > 0
 }
@@ -31,7 +36,7 @@ func IsSqrtCall(v *ir.Value) bool {
 	return v.Op == ir.OpCall && v.Type.IsFloat() && v.NumArgs() == 2 && mathName(v, libraryName(v)) == "sqrt"
 }
 
-func guardRoot(call *ir.Value) {
+func guardRoot(call *ir.Value) *ir.Value {
 	head, x := call.Block, call.Arg(1)
 	rest, slow := head.SplitBefore(call.Next()), head.Func.NewBlock()
 	call.MoveToEnd(slow)
@@ -44,6 +49,7 @@ func guardRoot(call *ir.Value) {
 	ir.AtEnd(slow).At(call.Pos).Jump(rest)
 	// The library's result is the same NaN, and using ours spares a phi.
 	call.ReplaceUses(root)
+	return root
 }
 
 // signDepth is how many instructions deep isNeverNegative looks.

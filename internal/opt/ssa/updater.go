@@ -73,20 +73,21 @@ func (u *Updater) RewriteUse(use *ir.Use) {
 	local := u.defined.Get(b.ID)
 	switch {
 	case local == user.Arg(use.Index()):
-	case local != nil && user.Op != ir.OpPhi && local.Block == b && !precedes(local, user):
+	case local != nil && user.Op != ir.OpPhi && local.Block == b && !Precedes(local, user):
 		use.Set(u.AtStart(b))
 	default:
 		use.Set(u.AtEnd(b))
 	}
 }
 
-func precedes(first, second *ir.Value) bool {
-	for v := second.Prev(); v != nil; v = v.Prev() {
-		if v == first {
-			return true
-		}
+// Precedes reports whether one instruction stands before another of the same
+// block. It takes time in proportion to the distance between them.
+func Precedes(first, second *ir.Value) bool {
+	back, forward := second.Prev(), second
+	for back != nil && back != first && forward != nil && forward != first {
+		back, forward = back.Prev(), forward.Next()
 	}
-	return false
+	return back == first || forward == nil
 }
 
 // explore walks back from b to definitions and earlier answers. It lists the
