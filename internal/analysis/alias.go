@@ -72,11 +72,18 @@ type Aliases struct {
 	addresses []address
 	escapes   ir.Table[ir.ValueID, bool]
 	walker    PointerWalker
+
+	// The rest serves UseOrder.
+	nest                   *LoopNest
+	numbered               bool
+	position, firstCapture ir.Table[ir.ValueID, int32]
 }
 
 // Reset forgets everything, and must precede the first question about f.
 func (a *Aliases) Reset(f *ir.Func) {
-	a.f, a.addresses = f, a.addresses[:0]
+	a.f, a.addresses, a.nest, a.numbered = f, a.addresses[:0], nil, false
+	a.position.Clear()
+	a.firstCapture.Clear()
 	a.known.Clear()
 	a.escapes.Clear()
 }
@@ -180,7 +187,7 @@ func (a *Aliases) callMayTouch(call *ir.Value, l Location, write, ever bool) boo
 		if a.mayBeErrno(l) {
 			return true
 		}
-	case !a.IsPrivate(l.Pointer):
+	case !a.AllObjects(l.Pointer, func(object *ir.Value) bool { return a.isPrivateAt(object, call) }):
 		return true
 	}
 	if write && !a.AllObjects(l.Pointer, func(object *ir.Value) bool { return object != call }) {

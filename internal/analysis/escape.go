@@ -1,6 +1,10 @@
 package analysis
 
-import "github.com/whet-compiler/whet/internal/ir"
+import (
+	"math"
+
+	"github.com/whet-compiler/whet/internal/ir"
+)
 
 // PointerUses is a set of things that a function does with a pointer.
 type PointerUses uint8
@@ -24,20 +28,26 @@ const (
 type PointerWalker struct {
 	// Derived holds the last walk's pointer, and what is computed from it.
 	Derived []*ir.Value
-	seen    ir.Table[ir.ValueID, struct{}]
+	// Captures holds the instructions at which it found the pointer Captured.
+	Captures []*ir.Value
+	seen     ir.Table[ir.ValueID, struct{}]
 }
 
 // Walk returns the uses of a pointer and of those computed from it. It stops
 // early when it has found one of those in enough.
 func (w *PointerWalker) Walk(pointer *ir.Value, enough PointerUses) (uses PointerUses) {
 	w.seen.Clear()
-	w.Derived = append(w.Derived[:0], pointer)
+	w.Derived, w.Captures = append(w.Derived[:0], pointer), w.Captures[:0]
 	w.seen.Set(pointer.ID, struct{}{})
 	for i := 0; i < len(w.Derived); i++ {
 		for use := range w.Derived[i].Uses() {
 			user := use.User()
 			if user.Op != ir.OpPtrAdd && user.Op != ir.OpPhi && user.Op != ir.OpSelect && user.Op != ir.OpSplat {
-				if uses |= ClassifyUse(use); uses&enough != 0 {
+				these := ClassifyUse(use)
+				if these&Captured != 0 {
+					w.Captures = append(w.Captures, user)
+				}
+				if uses |= these; uses&enough != 0 {
 					return uses
 				}
 			} else if !w.seen.Has(user.ID) {
@@ -125,4 +135,57 @@ func (w *PointerWalker) Writes() (writes []*ir.Value) {
 		}
 	}
 	return writes
+}
+
+// UseOrder lets a local object count as private at the instructions that
+// cannot follow a capture of it. Until the next Reset no instruction may move,
+// and the function must not call setjmp.
+func (a *Aliases) UseOrder(nest *LoopNest) {
+	if !nest.Irreducible {
+		a.nest = nest
+	}
+}
+
+// isPrivateAt reports whether an object is private until after an instruction has run.
+func (a *Aliases) isPrivateAt(object, at *ir.Value) bool {
+	if a.isPrivate(object) {
+		return true
+	}
+	if a.nest == nil || !isLocal(object) {
+		return false
+	}
+	if !a.numbered {
+		a.numberInstructions()
+	}
+	if !a.firstCapture.Has(object.ID) {
+		a.firstCapture.Set(object.ID, a.findFirstCapture(object))
+	}
+	return a.position.Has(at.ID) && a.position.Get(at.ID) < a.firstCapture.Get(object.ID)
+}
+
+// numberInstructions gives each a number that no later one is below: a whole loop has one.
+func (a *Aliases) numberInstructions() {
+	a.numbered = true
+	var position int32
+	for _, b := range a.nest.Order {
+		inLoop := a.nest.Of(b) != nil
+		if a.nest.IsHeader(b) && a.nest.Depth(b) == 1 {
+			position++
+		}
+		for v := b.First(); v != nil; v = v.Next() {
+			if !inLoop {
+				position++
+			}
+			a.position.Set(v.ID, position)
+		}
+	}
+}
+
+func (a *Aliases) findFirstCapture(object *ir.Value) int32 {
+	a.walker.Walk(object, 0)
+	first := int32(math.MaxInt32)
+	for _, capture := range a.walker.Captures {
+		first = min(first, a.position.Get(capture.ID))
+	}
+	return first
 }

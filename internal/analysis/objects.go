@@ -138,7 +138,7 @@ func (a *Aliases) excludes(object, other *ir.Value, access Location) bool {
 	}
 	switch other.Op {
 	case ir.OpLoad, ir.OpCall, ir.OpResult, ir.OpIntToPtr, ir.OpException:
-		return a.isPrivate(object)
+		return a.isPrivateAt(object, other)
 	}
 	return false
 }
@@ -148,75 +148,4 @@ func (a *Aliases) excludes(object, other *ir.Value, access Location) bool {
 func comesFromOutside(v *ir.Value) bool {
 	return v.Op == ir.OpParam || v.Op == ir.OpCall || v.Op == ir.OpResult ||
 		v.Op == ir.OpLoad && !isConstantGlobal(UnderlyingObject(v.Arg(0)))
-}
-
-// TagsMayAlias reports whether the source language lets accesses with these tags overlap.
-func TagsMayAlias(x, y *ir.AccessTag) bool {
-	if x == y || x == nil || y == nil {
-		return true
-	}
-	if x.Access != y.Access {
-		common := commonType(x.Access, y.Access)
-		if common == nil || common == x.Base || common == y.Base {
-			return true
-		}
-	}
-	if overlaps, within := reaches(x, y); within {
-		return overlaps
-	}
-	overlaps, _ := reaches(y, x)
-	return overlaps
-}
-
-// reaches reports whether outer's path goes through inner's base type, and if so whether to the same member.
-func reaches(outer, inner *ir.AccessTag) (overlaps, within bool) {
-	t, offset := outer.Base, outer.Offset
-	for t != inner.Base {
-		i := len(t.Fields) - 1
-		for i >= 0 && t.Fields[i].Offset > offset {
-			i--
-		}
-		if i < 0 {
-			return false, false
-		}
-		t, offset = t.Fields[i].Type, offset-t.Fields[i].Offset
-	}
-	return offset == inner.Offset || t == outer.Access || t == inner.Access, true
-}
-
-func typeDepth(t *ir.AccessType) (depth int) {
-	for ; len(t.Fields) > 0; t = t.Fields[0].Type {
-		depth++
-	}
-	return depth
-}
-
-// commonType returns the most specific type that includes both, or nil if their roots differ.
-func commonType(x, y *ir.AccessType) *ir.AccessType {
-	for depthX, depthY := typeDepth(x), typeDepth(y); x != y; {
-		switch {
-		case depthX+depthY == 0:
-			return nil
-		case depthX >= depthY:
-			x, depthX = x.Fields[0].Type, depthX-1
-		default:
-			y, depthY = y.Fields[0].Type, depthY-1
-		}
-	}
-	return x
-}
-
-// CommonTag returns a tag that is right for an access that stands for two others.
-func CommonTag(x, y *ir.AccessTag) *ir.AccessTag {
-	switch {
-	case x == y:
-		return x
-	case x == nil || y == nil || x.Access != y.Access:
-		return nil
-	case x.Base == x.Access:
-		return x
-	case y.Base == y.Access:
-		return y
-	}
-	return nil
 }

@@ -112,6 +112,15 @@ type Alias struct {
 type AccessTag struct {
 	Base, Access *AccessType
 	Offset       int64
+	// Members is nil but for the copy of a struct, whose Base and Access are then
+	// a type that includes those of all its members. The text form omits it.
+	Members *[]AccessMember
+}
+
+// AccessMember gives the tag of some of the bytes that a copy moves.
+type AccessMember struct {
+	Offset, Size int64
+	Tag          *AccessTag
 }
 
 // AccessType is a node of the source language's aliasing rules.

@@ -55,7 +55,7 @@ var optimized = slices.Concat(
 	cleanedUp("vectorize", tidy),
 	run("pre", "carry"),
 	cleanedUp("unrolllate", tidy, run("gvn", "loads")),
-	run("stores", "dce"),
+	run("stores", "fills", "dce"),
 	tidy,
 	cleanedUp("strength", run("cfg")),
 	run("sqrt", "divrem", "sink"),

@@ -5,17 +5,22 @@ package ipo
 // It assumes nothing. In a function that is only called directly, a parameter
 // that is the same constant in every call becomes that constant (Callahan,
 // Cooper, Kennedy and Torczon, "Interprocedural constant propagation", 1986),
-// and parameters and results that are not needed go.
+// as does a constant result in its callers. Parameters and results that are not
+// needed go, and a pointer that every caller keeps to itself becomes restrict.
 
 import (
 	"slices"
 
+	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/opt/pass"
 )
 
 // maxArgumentRounds bounds how far a constant travels down a chain of calls.
 const maxArgumentRounds = 4
+
+// maxRestrictCalls bounds the calls that are examined to make one function's parameters restrict.
+const maxRestrictCalls = 8
 
 // calledFunc is a function with all of its calls.
 type calledFunc struct {
@@ -35,6 +40,7 @@ func OptimizeArguments(_ *pass.Context, m *ir.Module) (changed bool) {
 		progress := false
 		for _, f := range funcs {
 			progress = f.propagateConstants() || progress
+			progress = f.propagateResult() || progress
 			progress = f.dropParams() || progress
 		}
 		if !progress {
@@ -42,8 +48,10 @@ func OptimizeArguments(_ *pass.Context, m *ir.Module) (changed bool) {
 		}
 		changed = true
 	}
+	var aliases callerAliases
 	for _, f := range funcs {
 		changed = f.dropResult() || changed
+		changed = f.inferRestrict(&aliases) || changed
 	}
 	return changed
 }
@@ -99,6 +107,59 @@ func (f calledFunc) commonConstant(i int) (common *ir.Value) {
 		}
 	}
 	return common
+}
+
+func (f calledFunc) propagateResult() (changed bool) {
+	var common *ir.Value
+	for _, b := range f.Blocks {
+		if end := b.Last(); end.Op == ir.OpReturn {
+			if end.NumArgs() != 1 || !end.Arg(0).IsConstant() || common != nil && common != end.Arg(0) {
+				return false
+			}
+			common = end.Arg(0)
+		}
+	}
+	for _, call := range f.calls {
+		if common != nil && call.Op == ir.OpCall && call.NumUses() > 0 {
+			call.ReplaceUses(call.Block.Func.Import(common))
+			changed = true
+		}
+	}
+	return changed
+}
+
+// inferRestrict marks the parameters that are the only way in which the function can reach their objects.
+func (f calledFunc) inferRestrict(aliases *callerAliases) (changed bool) {
+	for i, param := range f.Sig.Params {
+		if param.Attrs&(ir.NoCapture|ir.NoAlias|ir.ByVal) != ir.NoCapture || len(f.calls) > maxRestrictCalls {
+			continue
+		}
+		if !slices.ContainsFunc(f.calls, func(call *ir.Value) bool { return !aliases.isExclusive(call, 1+i) }) {
+			f.Sig, changed = cloneSignature(f.Sig), true
+			f.Sig.Params[i].Attrs |= ir.NoAlias
+		}
+	}
+	return changed
+}
+
+// callerAliases keeps what it knows for as long as the calls are in one function.
+type callerAliases struct {
+	analysis.Aliases
+	caller *ir.Func
+}
+
+func (a *callerAliases) isExclusive(call *ir.Value, index int) bool {
+	if a.caller != call.Block.Func {
+		a.caller = call.Block.Func
+		a.Reset(a.caller)
+	}
+	object := analysis.Location{Pointer: call.Arg(index), Size: analysis.UnknownSize}
+	for i, arg := range call.Args() {
+		if i != index && i > 0 && arg.Type.IsPtr() && !a.NeverOverlap(object, analysis.Location{Pointer: arg, Size: analysis.UnknownSize}) {
+			return false
+		}
+	}
+	return a.IsPrivate(object.Pointer)
 }
 
 // isNeeded reports whether parameter i does more than pass itself on to the next level of recursion.

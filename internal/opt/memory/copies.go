@@ -21,12 +21,6 @@ const windowSize = 128
 // maxMoveBytes is the most that is moved through registers, where overlap costs nothing.
 const maxMoveBytes = 64
 
-// A run of stores that is at least this long, in stores and in bytes, becomes a fill.
-const (
-	minFillStores = 4
-	minFillBytes  = 16
-)
-
 type copyOptimizer struct {
 	f           *ir.Func
 	aliases     analysis.Aliases
@@ -49,8 +43,6 @@ func OptimizeCopies(ctx *pass.Context, f *ir.Func) (changed bool) {
 			changed = c.visitCopy(v) || changed
 		case v.Op == ir.OpMemset:
 			changed = narrowFill(v) || changed
-		case v.Op == ir.OpStore:
-			changed = c.mergeZeroStores(v) || changed
 		case v.Op == ir.OpCall || v.Op == ir.OpInvoke:
 			changed = c.forwardByValue(v) || changed
 		}
@@ -172,34 +164,4 @@ func (c *copyOptimizer) forwardByValue(call *ir.Value) (changed bool) {
 		}
 	}
 	return changed
-}
-
-// mergeZeroStores turns the run of zero stores to rising addresses that starts at first into a fill.
-func (c *copyOptimizer) mergeZeroStores(first *ir.Value) bool {
-	var size int64
-	c.window = c.window[:0]
-	for v, gap := first, 0; v != nil && gap < scanLimit; v, gap = v.Next(), gap+1 {
-		if v.Op.IsPure() {
-			continue
-		}
-		if v.Op != ir.OpStore || !v.IsSimple() || v.Arg(1).Op != ir.OpConst || v.Arg(1).Aux != 0 || v.Arg(1).Type.IsVector() {
-			break
-		}
-		if offset, known := c.aliases.Distance(first.Arg(0), v.Arg(0)); !known || offset != size {
-			break
-		}
-		c.window, size, gap = append(c.window, v), size+v.Arg(1).Type.Size(), 0
-	}
-	if len(c.window) < minFillStores || size < minFillBytes {
-		return false
-	}
-	b := ir.Before(first)
-	fill := b.Emit(ir.OpMemset, ir.Void, first.Arg(0), b.Const(ir.I8, 0), b.Const(ir.I64, size))
-	fill.SetAlign(first.Align())
-	fill.Tag = first.Tag
-	for _, store := range c.window {
-		fill.Tag = analysis.CommonTag(fill.Tag, store.Tag)
-		store.Remove()
-	}
-	return true
 }

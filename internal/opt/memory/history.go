@@ -173,7 +173,9 @@ func (s source) value(b ir.Builder, load *ir.Value) *ir.Value {
 		return repeatedByte(b.Func, load.Type, s.fill)
 	case isCopy(s.from):
 		b = ir.Before(s.from).At(load.Pos)
-		return b.Load(load.Type, b.Offset(s.from.Arg(1), s.offset), s.from.Align()|s.offset)
+		early := b.Load(load.Type, b.Offset(s.from.Arg(1), s.offset), s.from.Align()|s.offset)
+		early.Tag = analysis.PartTag(s.from.Tag, s.offset, load.Type.Size())
+		return early
 	}
 	return extractBits(b, s.from, s.offset, load.Type)
 }

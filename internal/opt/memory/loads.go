@@ -59,6 +59,9 @@ func CarryLoads(ctx *pass.Context, f *ir.Func) bool { return pass.Scratch[forwar
 func (w *forwarder) run(f *ir.Func, carry bool) bool {
 	w.f, w.nest, w.carry, w.changed = f, analysis.Loops(f), carry, false
 	w.history.reset(f)
+	if !callsSetjmp(f) {
+		w.history.aliases.UseOrder(w.nest)
+	}
 	for _, b := range w.nest.Order {
 		w.history.startBlock(b)
 		for v := range b.Values() {

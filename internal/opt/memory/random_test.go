@@ -179,6 +179,7 @@ func randomModule(random *rand.Rand) *ir.Module {
 	global.Linkage = ir.Internal
 	g.types, g.grain = accessTypes[:1+g.IntN(len(accessTypes))], pick(g, []int64{1, 4, 4, 8, 16})
 	g.callee = g.function(m, "callee", global, 5)
+	g.callee.Symbol.Linkage = ir.Internal
 	g.function(m, "main", global, 16)
 	return m
 }
@@ -195,7 +196,7 @@ func observe(module *ir.Module, distance uint64) []byte {
 }
 
 func TestRandomProgramsKeepTheirMeaning(t *testing.T) {
-	names := []string{"sroa", "sroa", "loads", "carry", "stores", "copies", "attrs", "inline", "globals"}
+	names := []string{"sroa", "sroa", "loads", "carry", "stores", "copies", "fills", "attrs", "inline", "globals", "arguments"}
 	for seed := range *programs {
 		random := rand.New(rand.NewPCG(seed, 0))
 		m := randomModule(random)

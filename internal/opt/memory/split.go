@@ -3,6 +3,7 @@ package memory
 import (
 	"slices"
 
+	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/ir"
 )
 
@@ -59,7 +60,7 @@ func (p *part) store(b ir.Builder, offset int64, value *ir.Value) {
 func (r *replacer) loadBeside(v *ir.Value, arg int, offset int64, t ir.Type) *ir.Value {
 	b := ir.Before(v)
 	load := b.Load(t, b.Offset(v.Arg(arg), offset), v.Align()|offset)
-	load.Tag = v.Tag
+	load.Tag = analysis.PartTag(v.Tag, offset, t.Size())
 	r.touch(v.Arg(arg))
 	return load
 }
@@ -67,7 +68,7 @@ func (r *replacer) loadBeside(v *ir.Value, arg int, offset int64, t ir.Type) *ir
 // storeBeside writes at an offset from the destination of a memory operation.
 func (r *replacer) storeBeside(v *ir.Value, offset int64, value *ir.Value) {
 	b := ir.Before(v)
-	b.Store(b.Offset(v.Arg(0), offset), value, v.Align()|offset).Tag = v.Tag
+	b.Store(b.Offset(v.Arg(0), offset), value, v.Align()|offset).Tag = analysis.PartTag(v.Tag, offset, value.Type.Size())
 	r.touch(v.Arg(0))
 }
 
@@ -157,5 +158,7 @@ func (r *replacer) narrowBulk(a *access, p *part) {
 		}
 		args[1-a.arg] = b.Offset(args[1-a.arg], piece.begin-a.begin)
 	}
-	b.Emit(v.Op, ir.Void, args[:]...).SetAlign(v.Align() | (piece.begin - a.begin) | p.slot.Align() | (piece.begin - p.begin))
+	narrow := b.Emit(v.Op, ir.Void, args[:]...)
+	narrow.Tag = analysis.PartTag(v.Tag, piece.begin-a.begin, piece.size())
+	narrow.SetAlign(v.Align() | (piece.begin - a.begin) | p.slot.Align() | (piece.begin - p.begin))
 }
