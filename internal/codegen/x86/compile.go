@@ -40,6 +40,7 @@ type Compiler struct {
 func NewCompiler(options Options) *Compiler {
 	c := &Compiler{machines: map[regalloc.RegSet]*regalloc.Machine{}}
 	c.selector.Options, c.assembler.Format = options, options.Format
+	c.selector.intrinsics = map[string]*intrinsicForm{}
 	c.describer.selector, c.emitter.selector, c.emitter.frame = &c.selector, &c.selector, &c.selector.frame
 	return c
 }
@@ -59,7 +60,9 @@ func (c *Compiler) Compile(f *ir.Func, description *object.Function) (*object.Co
 	}
 	calls := slices.ContainsFunc(s.code, func(in instr) bool { return in.kind == kindCall || in.kind == kindInvoke })
 	s.frame.finish(e.allocation, calls, !f.Attrs.Has(ir.NoRedZone))
-	e.rewriteBlocks()
+	if e.rewriteBlocks(); s.err != nil {
+		return nil, s.err
+	}
 	c.code = e.arrange(c.code[:0], profile)
 	e.describeTables(description, c.code)
 	return c.assembler.Assemble(description, c.code)

@@ -225,7 +225,7 @@ func (in *instr) isCopy() bool {
 
 // commutes reports whether an instruction is a definition and two uses that may trade places.
 func (in *instr) commutes(slots []slot) bool {
-	return len(slots) == 3 && in.traits.Commutative && in.Mask == isa.NoReg && in.firstPin == in.endPin && !in.untied &&
+	return len(slots) == 3 && in.traits.Commutative && !in.ordered && in.Mask == isa.NoReg && in.firstPin == in.endPin && !in.untied &&
 		slots[0].role != regalloc.Use && slots[1].role == regalloc.Use && slots[1].arg >= 0 && slots[2].arg >= 0 &&
 		(!slots[0].tied || in.N == 2)
 }

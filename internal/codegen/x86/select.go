@@ -12,8 +12,10 @@ func (s *selector) selectValue(v *ir.Value) {
 	case v.Op == ir.OpCall:
 		s.selectCall(v)
 	case v.Op == ir.OpIntrinsic && s.selectLegalizerIntrinsic(v):
-	case v.Op == ir.OpIntrinsic || v.Op == ir.OpAsm:
-		s.unsupported(v.Op.String() + " " + v.Call().Name)
+	case v.Op == ir.OpAsm:
+		s.selectInlineAsm(v)
+	case v.Op == ir.OpIntrinsic:
+		s.selectIntrinsic(v)
 	case v.Op == ir.OpAlloca || v.Op.IsProjection():
 		// The frame, or the call, defines it.
 	case v.Type == ir.F80 || v.Op != ir.OpFCmp && v.NumArgs() > 0 && v.Arg(v.NumArgs()-1).Type == ir.F80:

@@ -36,6 +36,8 @@ type selector struct {
 	references
 	tables []jumpTable
 	frame  frame
+	// intrinsics remembers what the table says of each name.
+	intrinsics map[string]*intrinsicForm
 }
 
 type codeRange struct{ first, end int32 }
