@@ -23,7 +23,13 @@ func Thread(ctx *pass.Context, f *ir.Func) (changed bool) {
 	order := analysis.ReversePostorder(f)
 	t.headers.find(order)
 	t.copied.Clear()
+	// Repairing a value with a distant use walks all the way there.
+	const walksPerBlock = 256
+	t.updater.Walked = 0
 	for _, b := range order {
+		if t.updater.Walked > walksPerBlock*len(order) {
+			break
+		}
 		if len(b.Preds) > 1 && isChoice(b.Last()) && !t.headers.has(b) && t.threadBlock(b) {
 			changed = true
 		}

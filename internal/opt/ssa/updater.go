@@ -20,6 +20,8 @@ type Updater struct {
 	phis    []*ir.Value
 	stack   []visit
 	joins   []*ir.Block
+	// Walked counts the blocks visited so far, for a pass that bounds its work.
+	Walked int
 }
 
 // source is what the variable holds: a value, or whatever it holds at the
@@ -99,6 +101,7 @@ func (u *Updater) explore(b *ir.Block) {
 	for len(u.stack) > 0 {
 		top := &u.stack[len(u.stack)-1]
 		if top.nextPred == len(top.block.Preds) {
+			u.Walked++
 			u.joins = append(u.joins, top.block)
 			u.stack = u.stack[:len(u.stack)-1]
 			continue
