@@ -24,6 +24,7 @@ type compileFlags struct {
 	contract  string
 	fastMath  bool
 	quiet     bool
+	remarks   string
 	json      bool
 	profile   string
 	linkFlags []string
@@ -73,7 +74,8 @@ func addCompileFlags(command *cobra.Command, defaultCPU string) *compileFlags {
 	set.Bool("pthread", false, "accepted out of habit: threads are linked when needed")
 	set.StringSliceVar(&options.Passes, "passes", nil, "run this comma-separated `LIST` of passes in place of the pipeline")
 	set.BoolVar(&options.Verify, "verify", false, "check the IR after every pass")
-	set.BoolVar(&options.Remarks, "remarks", false, "say which loops were vectorized, and why the others were not")
+	set.StringVar(&f.remarks, "remarks", "", "explain what became of each loop; `TOPIC` is loops, inline or all")
+	set.Lookup("remarks").NoOptDefVal = loopRemarks
 	set.BoolVar(&f.json, "json", false, "report as JSON, remarks included")
 	set.BoolVarP(&options.Verbose, "verbose", "v", false, "show the commands that whet runs")
 	set.StringVar(&f.profile, "cpuprofile", "", "write a profile of whet itself to `FILE`")
@@ -87,6 +89,7 @@ func addCompileFlags(command *cobra.Command, defaultCPU string) *compileFlags {
 		"ffp-contract": func() []string { return []string{"off", "fast"} },
 		"cpu":          x86.CPUNames,
 		"lang":         languageNames,
+		"remarks":      remarkTopics,
 		"passes":       passNames,
 	} {
 		// This fails only for a flag that does not exist.
@@ -122,6 +125,9 @@ func (f *compileFlags) resolve() error {
 	if !slices.Contains([]string{"", "off", "fast"}, f.contract) {
 		return driver.Usagef("-ffp-contract takes off or fast, not %q", f.contract)
 	}
+	if f.remarks != "" && !slices.Contains(remarkTopics(), f.remarks) {
+		return driver.Usagef("--remarks takes %s, not %q", strings.Join(remarkTopics(), ", "), f.remarks)
+	}
 	for _, name := range options.Passes {
 		if known := passNames(); !slices.Contains(known, name) {
 			return driver.Usagef("unknown pass %q; the passes are %s", name, strings.Join(known, ", "))
@@ -130,7 +136,7 @@ func (f *compileFlags) resolve() error {
 	options.Optimize = f.level == "2"
 	options.Contract = f.contract == "fast" || f.fastMath && f.contract == ""
 	options.Reassociate = f.fastMath
-	options.Remarks = options.Remarks || f.json
+	options.Remarks = f.remarks != "" || f.json
 	if f.quiet {
 		options.FrontEndFlags = append(options.FrontEndFlags, "-w")
 	}

@@ -77,7 +77,7 @@ func (own *optFlags) show(j job) error {
 	}
 	var text bytes.Buffer
 	if j.flags.json {
-		if err := writeJSON(&text, modulesJSON(results)); err != nil {
+		if err := writeJSON(&text, j.modulesJSON(results)); err != nil {
 			return err
 		}
 		return j.Write(output, text.Bytes())
@@ -108,12 +108,12 @@ func writePassesPage(j job, path string, results []driver.Result) error {
 	return j.Write(path, page)
 }
 
-func modulesJSON(results []driver.Result) any {
+func (j job) modulesJSON(results []driver.Result) any {
 	var modules []map[string]string
 	for _, result := range results {
 		modules = append(modules, map[string]string{"file": result.Input.Name(), "ir": string(result.Output)})
 	}
-	return map[string]any{"modules": modules, "remarks": remarksJSON(results)}
+	return map[string]any{"modules": modules, "remarks": j.remarksJSON(results)}
 }
 
 func passSummaries() map[string]string {

@@ -19,16 +19,30 @@ type remarkJSON struct {
 	Message  string `json:"message"`
 }
 
-func allRemarks(results []driver.Result) (all []pass.Remark) {
+// The topics of remarks. Calls far outnumber loops, so they are shown only on request.
+const (
+	loopRemarks   = "loops"
+	inlineRemarks = "inline"
+	allRemarks    = "all"
+)
+
+func remarkTopics() []string { return []string{loopRemarks, inlineRemarks, allRemarks} }
+
+func (j job) chosenRemarks(results []driver.Result) (chosen []pass.Remark) {
+	topic := j.flags.remarks
 	for _, result := range results {
-		all = append(all, result.Remarks...)
+		for _, remark := range result.Remarks {
+			if topic == allRemarks || (topic == inlineRemarks) == (remark.Pass == "inline") {
+				chosen = append(chosen, remark)
+			}
+		}
 	}
-	return all
+	return chosen
 }
 
-func remarksJSON(results []driver.Result) []remarkJSON {
+func (j job) remarksJSON(results []driver.Result) []remarkJSON {
 	list := []remarkJSON{}
-	for _, remark := range allRemarks(results) {
+	for _, remark := range j.chosenRemarks(results) {
 		at := remark.Position
 		list = append(list, remarkJSON{at.File, at.Line, at.Column, remark.Function, remark.Pass, remark.Applied, remark.Message})
 	}
@@ -38,9 +52,9 @@ func remarksJSON(results []driver.Result) []remarkJSON {
 // reportRemarks prints remarks, if they were asked for: as diagnostics, or as JSON on jsonStream.
 func (j job) reportRemarks(results []driver.Result, jsonStream io.Writer) error {
 	if j.flags.json {
-		return writeJSON(jsonStream, map[string]any{"remarks": remarksJSON(results)})
+		return writeJSON(jsonStream, map[string]any{"remarks": j.remarksJSON(results)})
 	}
-	for _, remark := range allRemarks(results) {
+	for _, remark := range j.chosenRemarks(results) {
 		printf(j.streams.Err, "%v: remark: in %s: %s [%s]\n", remark.Position, driver.SourceName(remark.Function), remark.Message, remark.Pass)
 	}
 	return nil

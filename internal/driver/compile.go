@@ -161,7 +161,7 @@ func (s *Session) compileUnit(u *unit, stage Stage) (output []byte, err error) {
 
 // irText returns a unit as LLVM's IR or whet's.
 func (s *Session) irText(u *unit) (string, error) {
-	if kind := u.input.Language.Kind; kind == Source || kind == Bitcode {
+	if u.input.isTranslated() {
 		return s.translate(u)
 	}
 	return s.read(u.input)
@@ -193,10 +193,10 @@ func (s *Session) compileText(u *unit, text string, stage Stage) ([]byte, error)
 
 func (s *Session) parse(input Input, text string) (*ir.Module, error) {
 	name := input.Name()
-	switch input.Language.Kind {
-	case WhetText:
+	if input.Language.Kind == WhetText {
 		return irtext.Parse(name, text)
-	case Source, Bitcode:
+	}
+	if input.isTranslated() {
 		// Lines of the text are not lines of the user's file.
 		name += " (as LLVM IR)"
 	}
@@ -204,6 +204,7 @@ func (s *Session) parse(input Input, text string) (*ir.Module, error) {
 		Contract:    s.options.Contract,
 		Reassociate: s.options.Reassociate,
 		KeepNames:   s.options.KeepNames,
+		Generated:   input.isTranslated(),
 	})
 }
 

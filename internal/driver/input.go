@@ -113,6 +113,9 @@ func (in Input) IsLinked() bool {
 	return in.Language.Kind == LinkerFile || in.Language.Kind == LinkerFlag
 }
 
+// isTranslated reports whether the input's IR text comes from clang.
+func (in Input) isTranslated() bool { return in.Language.Kind == Source || in.Language.Kind == Bitcode }
+
 // Name is what messages call the input.
 func (in Input) Name() string {
 	if in.Path == StandardStream {

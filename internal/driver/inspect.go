@@ -72,9 +72,13 @@ func (s *Session) recordHistory(u *unit, module *ir.Module) {
 		histories[f] = history
 		return history
 	}
-	u.observe = func(pass string, f *ir.Func, _ bool) {
-		if history := historyOf(f); history != nil {
+	u.observe = func(pass string, f *ir.Func, changed bool) {
+		switch history := historyOf(f); {
+		case history == nil:
+		case changed:
 			history.Record(pass, irtext.Func(f))
+		default:
+			history.RecordIdle(pass)
 		}
 	}
 	for _, f := range module.Funcs() {

@@ -29,6 +29,9 @@ func (h *History) Record(pass, text string) {
 	h.Steps, h.text = append(h.Steps, step), text
 }
 
+// RecordIdle adds a pass that changed nothing.
+func (h *History) RecordIdle(pass string) { h.Steps = append(h.Steps, Step{Pass: pass}) }
+
 func splitLines(text string) []string {
 	if text == "" {
 		return nil

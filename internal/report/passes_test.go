@@ -70,7 +70,7 @@ func TestPassesPage(t *testing.T) {
 	small := &History{File: "a.c", Symbol: "twice", Name: "twice"}
 	text := "func @twice(%x: i32) -> i32 {\nentry:\n  %dead: i32 = sub %x, 1\n  %y: i32 = mul %x, 2\n  return %y\n}\n"
 	small.Record("input", text)
-	small.Record("idle", text)
+	small.RecordIdle("idle")
 	text = strings.Replace(text, "mul %x, 2", "shl %x, 1", 1)
 	small.Record("simplify", text)
 	small.Record("dce", strings.Replace(text, "  %dead: i32 = sub %x, 1\n", "", 1))
