@@ -107,6 +107,9 @@ func (n *inliner) run(ctx *pass.Context, f *ir.Func, onlyAlways bool) (changed b
 // block at each moves no instruction twice.
 func (n *inliner) findSites() {
 	n.sites, n.size = n.sites[:0], 0
+	if !slices.ContainsFunc(n.f.Constants(), n.isCandidateCallee) {
+		return
+	}
 	for _, b := range n.f.Blocks {
 		for v := b.Last(); v != nil; v = v.Prev() {
 			if n.size++; n.isCandidate(v) {
@@ -124,9 +127,21 @@ func (n *inliner) findSites() {
 	slices.SortStableFunc(n.sites, func(a, b site) int { return b.loopDepth - a.loopDepth })
 }
 
+func (n *inliner) isCandidateCallee(constant *ir.Value) bool {
+	if constant.Op != ir.OpAddr || constant.Symbol().Func == nil {
+		return false
+	}
+	for use := range constant.Uses() {
+		if n.isCandidate(use.User()) {
+			return true
+		}
+	}
+	return false
+}
+
 func (n *inliner) isCandidate(v *ir.Value) bool {
 	callee := v.Callee()
-	return callee != nil && n.ctx.Finished(callee) && (!n.onlyAlways || v.CallAttrs()&ir.AlwaysInline != 0)
+	return callee != nil && (!n.onlyAlways || v.CallAttrs()&ir.AlwaysInline != 0) && n.ctx.Finished(callee)
 }
 
 // isCold reports whether a call is on the way to an error, or marked as rare.

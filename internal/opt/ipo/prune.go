@@ -7,6 +7,8 @@ package ipo
 // A comdat stays or goes whole, since the linker picks one object's copy of it.
 
 import (
+	"slices"
+
 	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/opt/pass"
 )
@@ -21,6 +23,7 @@ func Prune(_ *pass.Context, m *ir.Module) bool {
 			live[s], queue = true, append(queue, s)
 		}
 	}
+	hasThreadLocals := slices.ContainsFunc(symbols, func(s *ir.Symbol) bool { return s.ThreadLocal })
 	eachRoot(m, keep)
 	for _, s := range symbols {
 		if s.Comdat != "" {
@@ -32,6 +35,13 @@ func Prune(_ *pass.Context, m *ir.Module) bool {
 	}
 	for i := 0; i < len(queue); i++ {
 		eachReference(queue[i], func(target *ir.Symbol, _ *ir.Value) { keep(target) })
+		if f := queue[i].Func; f != nil && hasThreadLocals {
+			for v := range f.Values() {
+				if v.Op == ir.OpThreadAddr {
+					keep(v.Symbol())
+				}
+			}
+		}
 		for _, member := range comdats[queue[i].Comdat] {
 			keep(member)
 		}

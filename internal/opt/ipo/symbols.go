@@ -4,6 +4,7 @@ import "github.com/whet-compiler/whet/internal/ir"
 
 // eachReference calls visit for each symbol that a definition mentions, with
 // the value that holds its address, or nil if it is mentioned in another way.
+// It leaves out thread-local variables, which take a search of all instructions.
 func eachReference(s *ir.Symbol, visit func(target *ir.Symbol, address *ir.Value)) {
 	switch {
 	case s.Alias != nil:
@@ -20,20 +21,16 @@ func eachReference(s *ir.Symbol, visit func(target *ir.Symbol, address *ir.Value
 }
 
 func eachReferenceInBody(f *ir.Func, visit func(*ir.Symbol, *ir.Value)) {
-	if f.Personality != nil {
-		visit(f.Personality, nil)
-	}
 	for _, c := range f.Constants() {
 		if c.Op == ir.OpAddr && c.NumUses() > 0 {
 			visit(c.Symbol(), c)
 		}
 	}
+	if f.Personality == nil {
+		return
+	}
+	visit(f.Personality, nil)
 	for _, b := range f.Blocks {
-		for v := b.First(); v != nil; v = v.Next() {
-			if v.Op == ir.OpThreadAddr {
-				visit(v.Symbol(), v)
-			}
-		}
 		if b.Last().Op != ir.OpInvoke {
 			continue
 		}

@@ -1,8 +1,6 @@
 package memory
 
 import (
-	"math/bits"
-
 	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/ir"
 )
@@ -13,28 +11,6 @@ const (
 	searchBudget = 600
 	aliasCost    = 4
 )
-
-// footprints is a set of locations that may give false positives.
-type footprints struct{ granules []uint64 }
-
-func (s *footprints) reset(f *ir.Func) {
-	s.granules = append(s.granules[:0], make([]uint64, 1<<bits.Len(uint(f.NumValues()/4)))...)
-}
-
-func (s *footprints) word(family uint32) *uint64 {
-	return &s.granules[uint64(family)*uint64(len(s.granules))>>32]
-}
-
-func (s *footprints) add(aliases *analysis.Aliases, l analysis.Location) {
-	family, offset := aliases.Fingerprint(l)
-	count := min((offset&3+l.Size+3)>>2, 64)
-	*s.word(family) |= bits.RotateLeft64(1<<count-1, int(offset>>2&63))
-}
-
-// mayHave asks about the first byte of a location, given its fingerprint.
-func (s *footprints) mayHave(family uint32, offset int64) bool {
-	return *s.word(family)>>(offset>>2&63)&1 != 0
-}
 
 // event is a write, a call that reads, or the knowledge that a location holds a value.
 type event struct {
@@ -63,8 +39,9 @@ type history struct {
 	current  *ir.Block
 	whole    blockHistory
 	hasWhole bool
-	// seen holds the locations of the events so far.
+	// seen holds the locations of the events so far, by the place of their block in the pass's order.
 	seen   footprints
+	place  int32
 	budget int
 }
 
@@ -75,9 +52,9 @@ func (h *history) reset(f *ir.Func) {
 	h.seen.reset(f)
 }
 
-func (h *history) startBlock(b *ir.Block) {
+func (h *history) startBlock(b *ir.Block, place int) {
 	h.blocks.Set(b.ID, blockHistory{})
-	h.current, h.hasWhole = b, false
+	h.current, h.place, h.hasWhole = b, int32(place), false
 }
 
 func (h *history) push(list *blockHistory, e event) {
@@ -109,9 +86,9 @@ func (h *history) record(v *ir.Value) {
 	h.pushInstruction(&list, v)
 	h.blocks.Set(h.current.ID, list)
 	if v.Op == ir.OpStore || v.Op == ir.OpMemset || isCopy(v) {
-		h.seen.add(&h.aliases, analysis.LocationOf(v))
+		h.seen.add(&h.aliases, analysis.LocationOf(v), h.place)
 	} else if isCallTo(v, "calloc") {
-		h.seen.add(&h.aliases, analysis.Location{Pointer: v, Size: analysis.Onward})
+		h.seen.add(&h.aliases, analysis.Location{Pointer: v, Size: analysis.Onward}, h.place)
 	}
 }
 
@@ -120,7 +97,7 @@ func (h *history) recordValue(b *ir.Block, l analysis.Location, value *ir.Value)
 	list := h.blocks.Get(b.ID)
 	h.pushValue(&list, l, value)
 	h.blocks.Set(b.ID, list)
-	h.seen.add(&h.aliases, l)
+	h.seen.add(&h.aliases, l, h.place)
 }
 
 // recordAdded notes a load that was put at the end of a block.

@@ -23,9 +23,11 @@ import (
 const predecessorLimit = 64
 
 type forwarder struct {
-	f       *ir.Func
-	nest    *analysis.LoopNest
-	history history
+	f    *ir.Func
+	nest *analysis.LoopNest
+	// numBlocks tells the blocks that the nest knows from those added since.
+	numBlocks ir.BlockID
+	history   history
 	// carry allows a value to come from another address expression in the previous iteration.
 	carry   bool
 	updater ssa.Updater
@@ -53,17 +55,24 @@ func ForwardLoads(ctx *pass.Context, f *ir.Func) bool {
 	return pass.Scratch[forwarder](ctx).run(f, false)
 }
 
-// CarryLoads is ForwardLoads, and also keeps a[i] in a register for the next iteration's a[i-1].
+// CarryLoads is ForwardLoads for innermost loops, and also keeps a[i] in a register for the next iteration's a[i-1].
 func CarryLoads(ctx *pass.Context, f *ir.Func) bool { return pass.Scratch[forwarder](ctx).run(f, true) }
 
 func (w *forwarder) run(f *ir.Func, carry bool) bool {
 	w.f, w.nest, w.carry, w.changed = f, analysis.Loops(f), carry, false
+	if carry && len(w.nest.Loops) == 0 {
+		return false
+	}
+	w.numBlocks = ir.BlockID(f.NumBlocks())
 	w.history.reset(f)
 	if !callsSetjmp(f) {
 		w.history.aliases.UseOrder(w.nest)
 	}
-	for _, b := range w.nest.Order {
-		w.history.startBlock(b)
+	for place, b := range w.nest.Order {
+		if loop := w.nest.Of(b); carry && (loop == nil || len(loop.Children) > 0) {
+			continue
+		}
+		w.history.startBlock(b, place)
 		for v := range b.Values() {
 			switch {
 			case v.Op == ir.OpLoad && v.IsSimple():
@@ -128,7 +137,7 @@ func (w *forwarder) knownValue(load *ir.Value, location analysis.Location) *ir.V
 // isWorthSearching is false for most loads that no other access could serve.
 func (w *forwarder) isWorthSearching(load *ir.Value, location analysis.Location) bool {
 	aliases := &w.history.aliases
-	if w.history.seen.mayHave(aliases.Fingerprint(location)) {
+	if w.history.seen.mayHave(aliases, location) {
 		return true
 	}
 	loop := w.nest.Of(load.Block)
@@ -141,14 +150,19 @@ func (w *forwarder) isWorthSearching(load *ir.Value, location analysis.Location)
 // mergeValues returns the load's value from those that reach the join, if at most one edge has none.
 func (w *forwarder) mergeValues(load *ir.Value) *ir.Value {
 	missing := -1
-	for i := range w.join.Preds {
-		if w.searchEdge(i) {
-			continue
+	for _, thorough := range [...]bool{false, true} {
+		for i := range w.join.Preds {
+			if i == missing || thorough && w.searchEdge(i) {
+				continue
+			}
+			if _, hopeful := w.crossEdge(w.join, i, w.atJoin); hopeful && !thorough {
+				continue
+			}
+			if missing >= 0 || !w.canLoadOnEdge(load, i) {
+				return nil
+			}
+			missing = i
 		}
-		if missing >= 0 || !w.canLoadOnEdge(load, i) {
-			return nil
-		}
-		missing = i
 	}
 	if len(w.queue) == 0 {
 		return nil
@@ -203,10 +217,25 @@ func (w *forwarder) isSame(x, y analysis.Location) bool {
 	return known && gap == 0
 }
 
+// crossEdge translates a location to predecessor i. There is no hope of its
+// value if that block comes before all accesses to it.
+func (w *forwarder) crossEdge(b *ir.Block, i int, location analysis.Location) (_ analysis.Location, hopeful bool) {
+	h, pred := &w.history, b.Pred(i)
+	translated, ok := h.aliases.Translate(location, b, i)
+	if !ok || !w.carry && translated != location && w.nest.IsHeader(b) {
+		return translated, false
+	}
+	first, found := h.seen.since(&h.aliases, translated)
+	if !found {
+		first = h.place
+	}
+	return translated, pred.ID >= w.numBlocks || w.nest.Place(pred) >= int(first)
+}
+
 // enqueue asks for a search of predecessor i, and reports whether it may yet find the value.
 func (w *forwarder) enqueue(b *ir.Block, i int, location analysis.Location) bool {
-	translated, ok := w.history.aliases.Translate(location, b, i)
-	if w.history.budget--; !ok || w.history.budget < 0 || !w.carry && translated != location && w.nest.IsHeader(b) {
+	translated, hopeful := w.crossEdge(b, i, location)
+	if w.history.budget--; !hopeful || w.history.budget < 0 {
 		return false
 	}
 	pred := b.Pred(i)
@@ -248,7 +277,7 @@ func (w *forwarder) isRedundantStore(store *ir.Value) bool {
 	if value.Op == ir.OpUndef {
 		return true
 	}
-	if value.Op != ir.OpLoad && value.Op != ir.OpConst || !w.history.seen.mayHave(w.history.aliases.Fingerprint(location)) {
+	if value.Op != ir.OpLoad && value.Op != ir.OpConst || !w.history.seen.mayHave(&w.history.aliases, location) {
 		return false
 	}
 	// A store with another type would change what later accesses may alias.

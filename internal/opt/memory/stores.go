@@ -86,7 +86,7 @@ func isPlainWrite(v *ir.Value) bool {
 
 func (e *storeRemover) visit(v *ir.Value) (removed bool) {
 	if isRelease(v) {
-		e.later.add(&e.aliases, analysis.Location{Pointer: v.Arg(1), Size: analysis.Onward})
+		e.later.add(&e.aliases, analysis.Location{Pointer: v.Arg(1), Size: analysis.Onward}, 0)
 	}
 	if !isPlainWrite(v) {
 		return false
@@ -95,11 +95,11 @@ func (e *storeRemover) visit(v *ir.Value) (removed bool) {
 	e.inFrame = e.aliases.AllObjects(e.location.Pointer, func(object *ir.Value) bool {
 		return object.Op == ir.OpAlloca || object.Op == ir.OpParam && e.f.Sig.Params[object.Aux].Attrs&ir.ByVal != 0
 	})
-	if (e.inFrame || e.later.mayHave(e.aliases.Fingerprint(e.location))) && e.isDead(v) {
+	if (e.inFrame || e.later.mayHave(&e.aliases, e.location)) && e.isDead(v) {
 		v.Remove()
 		return true
 	}
-	e.later.add(&e.aliases, e.location)
+	e.later.add(&e.aliases, e.location, 0)
 	return false
 }
 
