@@ -38,6 +38,7 @@ var passes = []Pass{
 	{Name: "idioms", Summary: "Turn loops that fill or copy into memset and memcpy", Func: loop.Idioms},
 	{Name: "unroll", Summary: "Replace short loops by their iterations", Func: loop.Unroll},
 	{Name: "vectorize", Summary: "Run the iterations of inner loops side by side", Func: vectorize.Loops},
+	{Name: "version", Summary: "Copy loops to keep in registers what memory would carry, if arrays do not overlap", Func: loop.Version},
 	{Name: "unrolllate", Summary: "Unroll the short and the tiny loops that were not vectorized", Func: loop.UnrollLate},
 	{Name: "strength", Summary: "Give inner loops as few counters as their addresses need", Func: loop.Strength},
 

@@ -64,6 +64,7 @@ func (m *mover) survey(loop *analysis.Loop) {
 	m.loop, m.preheader, m.latch, m.leavesByCall = loop, loop.Preheader(), loop.Latch(), false
 	m.accesses, m.writers = m.accesses[:0], m.writers[:0]
 	m.certain.Clear()
+	m.Focus(loop)
 	size, mayHaveLeft := 0, false
 	for _, b := range loop.Blocks {
 		if b != loop.Header && m.Nest.IsHeader(b) && b.Hints&ir.HintFinite == 0 {
@@ -153,7 +154,23 @@ func (m *mover) isClobbered(l analysis.Location) bool {
 	if len(m.writers) > maxWriters {
 		return !m.Aliases.IsConstant(l.Pointer)
 	}
-	return slices.ContainsFunc(m.writers, func(w *ir.Value) bool { return m.Aliases.MayEverModify(w, l) })
+	return slices.ContainsFunc(m.writers, func(w *ir.Value) bool { return m.mayModify(w, l) })
+}
+
+func (m *mover) mayModify(v *ir.Value, l analysis.Location) bool {
+	return m.Aliases.MayEverModify(v, l) && !m.staysClear(v, l)
+}
+
+// staysClear reports whether v is an access that moves through the same array
+// as an invariant location, as a[j] does for j > i, and never reaches it.
+func (m *mover) staysClear(v *ir.Value, l analysis.Location) bool {
+	if v.Op != ir.OpLoad && v.Op != ir.OpStore || !v.IsSimple() || len(m.loop.Children) > 0 ||
+		!analysis.SameObject(analysis.UnderlyingObject(v.Arg(0)), analysis.UnderlyingObject(l.Pointer)) {
+		return false
+	}
+	moving, isAffine := m.Inductions.Footprint(analysis.LocationOf(v), m.loop)
+	fixed, isFixed := m.Inductions.Footprint(l, m.loop)
+	return isAffine && isFixed && m.Inductions.Misses(moving, fixed, m.loop)
 }
 
 func (m *mover) readsClobbered(call *ir.Value) bool {

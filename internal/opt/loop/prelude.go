@@ -166,5 +166,5 @@ func (p *Prelude) Finish() {
 	for i, phi := range p.Phis {
 		phi.SetArg(p.loop.EntryIndex(), p.resumed[i])
 	}
-	p.loop.Header.Hints = p.loop.Header.Hints&^(ir.HintVectorize|ir.HintUnroll) | ir.HintNoVectorize
+	p.loop.Header.Hints &^= ir.HintVectorize | ir.HintUnroll
 }

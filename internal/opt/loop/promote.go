@@ -66,10 +66,10 @@ func (m *mover) findCell(store *ir.Value) (cell, bool) {
 		switch {
 		case len(members) > 0 && v == members[0]:
 			members = members[1:]
-		case m.Aliases.MayEverModify(v, c.Location):
+		case m.mayModify(v, c.Location):
 			return cell{}, false
 		case !c.observed:
-			c.observed = m.Aliases.MayEverRead(v, c.Location)
+			c.observed = m.Aliases.MayEverRead(v, c.Location) && !m.staysClear(v, c.Location)
 		}
 	}
 	return c, true

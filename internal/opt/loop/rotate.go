@@ -30,9 +30,9 @@ func Rotate(ctx *pass.Context, f *ir.Func) bool {
 			continue
 		}
 		header := loop.Header
-		foldable := canFoldLatch(t.Nest, loop, latch)
+		foldable := t.canFoldLatch(loop, latch)
 		switch {
-		case exitIndex(loop, header) >= 0 && sizeOf(header) <= maxHeaderCopy && (!foldable || latch.First() != latch.Last()):
+		case exitIndex(loop, header) >= 0 && t.sizeOf(header) <= maxHeaderCopy && (!foldable || latch.First() != latch.Last()):
 			t.rotate(loop)
 		case foldable:
 			foldLatch(latch)
@@ -56,8 +56,8 @@ func exitIndex(loop *analysis.Loop, b *ir.Block) int {
 	return 0
 }
 
-func canFoldLatch(nest *analysis.LoopNest, loop *analysis.Loop, latch *ir.Block) bool {
-	if len(latch.Preds) != 1 || nest.Of(latch.Pred(0)) != loop || exitIndex(loop, latch.Pred(0)) < 0 {
+func (t *Tools) canFoldLatch(loop *analysis.Loop, latch *ir.Block) bool {
+	if len(latch.Preds) != 1 || t.Nest.Of(latch.Pred(0)) != loop || exitIndex(loop, latch.Pred(0)) < 0 {
 		return false
 	}
 	for v := range latch.Values() {
@@ -65,7 +65,7 @@ func canFoldLatch(nest *analysis.LoopNest, loop *analysis.Loop, latch *ir.Block)
 			return false
 		}
 	}
-	return sizeOf(latch) <= maxLatchFold
+	return t.sizeOf(latch) <= maxLatchFold
 }
 
 // foldLatch moves a latch's few instructions above the exit test that leads to it.

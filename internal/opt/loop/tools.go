@@ -90,7 +90,7 @@ func Values(loop *analysis.Loop) iter.Seq[*ir.Value] {
 
 // sizeOf estimates the machine instructions in some blocks. Those that must
 // not be copied are too large for any budget.
-func sizeOf(blocks ...*ir.Block) (size int) {
+func (t *Tools) sizeOf(blocks ...*ir.Block) (size int) {
 	const huge = 1 << 20
 	for _, b := range blocks {
 		for v := range b.Values() {
@@ -102,11 +102,23 @@ func sizeOf(blocks ...*ir.Block) (size int) {
 			case v.Op == ir.OpSwitch:
 				size += len(b.Succs)
 			case v.Op != ir.OpPhi && v.Op != ir.OpJump && v.Op != ir.OpPtrAdd && v.Op != ir.OpTrunc:
-				size++
+				size += t.vectorParts(v)
 			}
 		}
 	}
 	return size
+}
+
+// vectorParts returns how many registers the widest vector that v takes or gives needs, and at least 1.
+func (t *Tools) vectorParts(v *ir.Value) int {
+	bits := v.Type.Bits()
+	if v.NumArgs() > 0 {
+		bits = max(bits, v.Arg(v.NumArgs()-1).Type.Bits())
+	}
+	if bits <= 64 {
+		return 1
+	}
+	return max(1, bits/max(64, t.Target.VectorBits()))
 }
 
 // IsUsedOutside reports whether an instruction outside a loop uses v.

@@ -17,6 +17,8 @@ const (
 	fullBudget = 160
 	// foldingBudget is for a loop whose copies will fold, as they index a local array or a constant table.
 	foldingBudget = 400
+	// vectorBudget is for a loop that the vectorizer made, whose test already costs little.
+	vectorBudget  = 48
 	hintedBudget  = 4000
 	partialBudget = 32
 	// functionBudget is for all the loops of a function that carry no hint.
@@ -95,13 +97,15 @@ func (t *Tools) fullCount(loop *analysis.Loop, early bool, budget *int) *analysi
 		return nil
 	}
 	copies := int(count.Max) + 1
-	size := (copies - 1) * max(1, sizeOf(loop.Blocks...)-loopOverhead)
+	size := (copies - 1) * max(1, t.sizeOf(loop.Blocks...)-loopOverhead)
 	limit := fullBudget
 	switch {
 	case hints&ir.HintUnroll != 0 && size <= hintedBudget:
 		return count
 	case copies > maxFullTrips:
 		return nil
+	case hints&ir.HintNoVectorize != 0:
+		limit = vectorBudget
 	case t.indexesKnownMemory(loop, copies):
 		limit = foldingBudget
 	case early && copies >= vectorTrips && t.Target.VectorBits() > 0:
@@ -209,7 +213,7 @@ func (t *Tools) partialCopies(loop *analysis.Loop) int64 {
 		budget = foldingBudget
 	}
 	copies := int64(maxPartialCopies)
-	for size := sizeOf(loop.Header) - loopOverhead; copies > 1 && int(copies)*size > budget; {
+	for size := t.sizeOf(loop.Header) - loopOverhead; copies > 1 && int(copies)*size > budget; {
 		copies /= 2
 	}
 	if copies == 1 {
@@ -223,13 +227,11 @@ func (t *Tools) partialCopies(loop *analysis.Loop) int64 {
 }
 
 // gainsByUnrolling reports whether a loop is bound by the instructions that it
-// issues, and not by a call, a division, memory or a chain of float operations.
+// issues, and not by a call, a division or a walk across rows.
 func (t *Tools) gainsByUnrolling(loop *analysis.Loop) bool {
 	for v := range loop.Header.Values() {
 		switch {
 		case v.Op.IsCall(), v.Op.IsPure() && t.Target.Cost(v.Op, v.Type, v.Type) > loopOverhead:
-			return false
-		case v.Op == ir.OpPhi && v.Type.IsFloat() && analysis.CounterOf(loop, v).Next.Op != ir.OpLoad:
 			return false
 		case v.Op == ir.OpLoad || v.Op == ir.OpStore:
 			if r, ok := t.Inductions.Recurrence(v.Arg(0), loop); ok && !r.Step.IsConst() {

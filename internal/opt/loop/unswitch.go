@@ -45,7 +45,7 @@ func Unswitch(ctx *pass.Context, f *ir.Func) (changed bool) {
 			if u.trivial {
 				hoistExit(u.loop, u.block)
 			} else {
-				t.version(u.loop, u.block)
+				t.specialize(u.loop, u.block)
 			}
 		}
 		f.RemoveUnreachable()
@@ -72,7 +72,7 @@ func (t *Tools) chooseUnswitchings(budget *int) (chosen []unswitching) {
 			if !branchesOnInvariant(loop, b) {
 				continue
 			}
-			if size := sizeOf(loop.Blocks...); size <= min(maxUnswitchSize, *budget) {
+			if size := t.sizeOf(loop.Blocks...); size <= min(maxUnswitchSize, *budget) {
 				chosen, *budget = append(chosen, unswitching{loop, b, false}), *budget-size
 			}
 			break
@@ -118,26 +118,29 @@ func hoistExit(loop *analysis.Loop, header *ir.Block) {
 	header.JumpToSucc(1 - out)
 }
 
-// version copies a closed loop, and decides b's branch one way in each.
-func (t *Tools) version(loop *analysis.Loop, b *ir.Block) {
-	f, before, branch := b.Func, loop.Preheader(), b.Last()
-	condition, entry := branch.Arg(0), loop.EntryIndex()
+// duplicate copies a closed loop with the cloner. It returns the new branch,
+// which leads to the original if a condition holds, and otherwise to the copy.
+func (t *Tools) duplicate(loop *analysis.Loop, condition *ir.Value) *ir.Value {
+	f, before, entry := loop.Header.Func, loop.Preheader(), loop.EntryIndex()
 	t.Cloner.Start(f, f)
 	t.Cloner.CloneBlocks(loop.Blocks)
-
 	original, copied := before.SplitEdge(0), f.NewBlock()
 	ir.AtEnd(copied).Jump(t.Cloner.Block(loop.Header))
 	for phi := range loop.Header.Phis() {
 		t.Cloner.Value(phi).AddArg(phi.Arg(entry))
 	}
 	before.ClearTerminator()
-	builder := ir.AtEnd(before).At(branch.Pos)
-	tested := condition
-	if b != loop.Header {
-		tested = builder.Unary(ir.OpFreeze, condition)
-	}
-	builder.Branch(tested, original, copied).Aux = branch.Aux
+	return ir.AtEnd(before).At(Pos(loop)).Branch(condition, original, copied)
+}
 
+// specialize copies a closed loop, and decides b's branch one way in each.
+func (t *Tools) specialize(loop *analysis.Loop, b *ir.Block) {
+	f, branch := b.Func, b.Last()
+	condition, tested := branch.Arg(0), branch.Arg(0)
+	if b != loop.Header {
+		tested = ir.Before(loop.Preheader().Last()).At(branch.Pos).Unary(ir.OpFreeze, condition)
+	}
+	t.duplicate(loop, tested).Aux = branch.Aux
 	for v := range Values(loop) {
 		if (v.Op == ir.OpBranch || v.Op == ir.OpSelect) && v.Arg(0) == condition {
 			v.SetArg(0, f.Bool(true))

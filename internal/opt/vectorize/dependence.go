@@ -19,13 +19,6 @@ const (
 	forwardingVectors = 8
 )
 
-// region is the accesses that are always the same distance apart.
-type region struct {
-	// Recurrence is without its constant. In one iteration they touch the bytes from low up to high beyond it.
-	analysis.Recurrence
-	low, high int64
-}
-
 // check is a test, at run time, that two regions do not overlap in a way that matters.
 type check struct {
 	first, second int
@@ -88,12 +81,12 @@ func (p *plan) findRegions() {
 			offset = 0
 		}
 		moving.Start.Const -= offset
-		a.region = slices.IndexFunc(p.regions, func(r region) bool { return r.Start.Equal(moving.Start) && r.Step.Equal(moving.Step) })
+		a.region = slices.IndexFunc(p.regions, func(r analysis.Footprint) bool { return r.Start.Equal(moving.Start) && r.Step.Equal(moving.Step) })
 		if a.region < 0 {
-			a.region, p.regions = len(p.regions), append(p.regions, region{moving, offset, offset})
+			a.region, p.regions = len(p.regions), append(p.regions, analysis.Footprint{Recurrence: moving, Low: offset, High: offset})
 		}
 		r := &p.regions[a.region]
-		r.low, r.high = min(r.low, offset), max(r.high, offset+a.size())
+		r.Low, r.High = min(r.Low, offset), max(r.High, offset+a.size())
 	}
 }
 
@@ -175,6 +168,12 @@ func (p *plan) avoidStall(distance int64) bool {
 	return p.smoothLanes > 1
 }
 
+// oftenFails reports whether a check is between parts of one array that move differently.
+func (p *plan) oftenFails(c check) bool {
+	x, y := &p.regions[c.first], &p.regions[c.second]
+	return !x.Step.Equal(y.Step) && p.Inductions.Base(x.Start) == p.Inductions.Base(y.Start)
+}
+
 // conflict returns whether some check fails for vectors of a width.
 func (p *plan) conflict(e analysis.Expander, lanes int) (either *ir.Value) {
 	for _, c := range p.checks {
@@ -183,14 +182,9 @@ func (p *plan) conflict(e analysis.Expander, lanes int) (either *ir.Value) {
 		if step := x.Step.Const; x.Step.IsConst() && x.Step.Equal(y.Step) && step != 0 && max(step, -step) < farApart {
 			fails = p.tooClose(e, c, lanes)
 		} else {
-			xLow, xHigh := p.extent(e, x)
-			yLow, yHigh := p.extent(e, y)
-			fails = e.Binary(ir.OpAnd, e.Compare(ir.ULT, xLow, yHigh), e.Compare(ir.ULT, yLow, xHigh))
+			fails = e.Overlap(*x, *y, p.count)
 		}
-		if either != nil {
-			fails = e.Binary(ir.OpOr, either, fails)
-		}
-		either = fails
+		either = e.Either(either, fails)
 	}
 	return either
 }
@@ -210,22 +204,7 @@ func (p *plan) tooClose(e analysis.Expander, c check, lanes int) *ir.Value {
 		most = -1
 	}
 	step := x.Step.Const
-	low, high := x.low+min(least*step, most*step)-y.high+1, x.high+max(least*step, most*step)-y.low
+	low, high := x.Low+min(least*step, most*step)-y.High+1, x.High+max(least*step, most*step)-y.Low
 	distance := in.Sub(in.Address(y.Start), in.Address(x.Start))
 	return e.Compare(ir.ULT, e.Expand(distance.Plus(-low), ir.I64), p.f.Const(ir.I64, high-low))
-}
-
-// extent returns the addresses between which a region lies throughout the loop.
-func (p *plan) extent(e analysis.Expander, r *region) (low, high *ir.Value) {
-	end := func(offset int64, last bool) *ir.Value {
-		moving := analysis.Recurrence{Start: p.Inductions.Address(r.Start).Plus(offset), Step: r.Step}
-		if last {
-			return e.After(moving, p.count, ir.I64)
-		}
-		return e.Expand(moving.Start, ir.I64)
-	}
-	if r.Step.IsConst() {
-		return end(r.low, r.Step.Const < 0), end(r.high, r.Step.Const > 0)
-	}
-	return e.Binary(ir.OpUMin, end(r.low, false), end(r.low, true)), e.Binary(ir.OpUMax, end(r.high, false), end(r.high, true))
 }

@@ -62,7 +62,9 @@ func (b *body) load(a *access) *ir.Value {
 	case a.masked:
 		return b.ordered(a, like(a, at.Emit(ir.OpMaskedLoad, t, b.lowest(a), b.ordered(a, b.maskOf(a)), at.Zero(t))))
 	case a.pattern == uniform:
-		return at.Splat(like(a, at.Emit(ir.OpLoad, a.Type, b.address(a, 0))), b.Lanes)
+		// The dependence tests have shown that no store of the loop reaches it.
+		before := b.Setup.At(a.Pos)
+		return before.Splat(like(a, before.Emit(ir.OpLoad, a.Type, b.expand(a.address.Start, ir.Ptr))), b.Lanes)
 	case a.pattern == strided:
 		lanes := make([]*ir.Value, b.Lanes)
 		b.eachLane(a, func(lane int, address *ir.Value) { lanes[lane] = like(a, at.Emit(ir.OpLoad, a.Type, address)) })

@@ -27,6 +27,10 @@ func (p *plan) transform(s shape) {
 		p.addStage(prelude, s.epilogue)
 	}
 	prelude.Finish()
+	// A remainder is not worth unrolling, but a loop that often fails its checks is.
+	if !slices.ContainsFunc(p.checks, p.oftenFails) {
+		p.loop.Header.Hints |= ir.HintNoVectorize
+	}
 }
 
 // wraps returns whether some assumption fails.

@@ -42,7 +42,8 @@ type plan struct {
 	results []*ir.Value
 
 	assumed []analysis.Assumption
-	regions []region
+	// A region is the accesses that are always the same distance apart.
+	regions []analysis.Footprint
 	checks  []check
 	// maxLanes is the most iterations that the dependences allow at once.
 	maxLanes int
