@@ -34,8 +34,10 @@ var optimized = slices.Concat(
 	run("globals", "arguments"),
 
 	// Callees first: make each function small and plain before its callers judge it.
-	cleanedUp("inline", afterInlining, cleanedUp("inline", afterInlining)),
+	cleanedUp("inline", afterInlining),
 	run("gvn", "copies", "loads", "stores", "sroa", "sccp", "simplify", "cfg"),
+	// Calls through pointers in memory may have become direct.
+	cleanedUp("inline", afterInlining, run("gvn", "loads", "stores"), tidy),
 	cleanedUp("thread", tidy),
 	cleanedUp("ifconvert", tidy),
 	run("tailrec"),
