@@ -21,6 +21,7 @@ var passes = []Pass{
 	{Name: "ifconvert", Summary: "Turn cheap branches into selects", Func: scalar.IfConvert},
 	{Name: "switchtable", Summary: "Turn switches that choose constants into tables", Func: scalar.SwitchTable},
 	{Name: "divrem", Summary: "Compute a remainder from the quotient beside it", Func: scalar.DivRem},
+	{Name: "fuse", Summary: "Fuse multiplies and adds where the user allows it", Func: scalar.Fuse},
 	{Name: "sink", Summary: "Move computations to the colder paths that use them", Func: scalar.Sink},
 	{Name: "tailrec", Summary: "Turn tail recursion into loops", Func: scalar.TailRec},
 

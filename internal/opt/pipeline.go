@@ -60,6 +60,6 @@ var optimized = slices.Concat(
 	run("stores", "fills", "dce"),
 	tidy,
 	cleanedUp("strength", run("cfg")),
-	run("sqrt", "divrem", "sink"),
+	run("sqrt", "divrem", "fuse", "sink"),
 	run("prune"),
 )
