@@ -74,7 +74,7 @@ func addCompileFlags(command *cobra.Command, defaultCPU string) *compileFlags {
 	set.Bool("pthread", false, "accepted out of habit: threads are linked when needed")
 	set.StringSliceVar(&options.Passes, "passes", nil, "run this comma-separated `LIST` of passes in place of the pipeline")
 	set.BoolVar(&options.Verify, "verify", false, "check the IR after every pass")
-	set.StringVar(&f.remarks, "remarks", "", "explain what became of each loop; `TOPIC` is loops, inline or all")
+	set.StringVar(&f.remarks, "remarks", "", "explain the optimizer's choices; `TOPIC` is loops (the default), inline or all")
 	set.Lookup("remarks").NoOptDefVal = loopRemarks
 	set.BoolVar(&f.json, "json", false, "report as JSON, remarks included")
 	set.BoolVarP(&options.Verbose, "verbose", "v", false, "show the commands that whet runs")

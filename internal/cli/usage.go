@@ -76,7 +76,8 @@ func flagUsages(command *cobra.Command, shared bool) string {
 			chosen.AddFlag(flag)
 		}
 	})
-	text := chosen.FlagUsages()
+	// An optional value must be joined by its "=".
+	text := strings.Replace(chosen.FlagUsages(), ` TOPIC[="loops"]`, `[=TOPIC]        `, 1)
 	spelled := regexp.MustCompile(`    --(` + strings.ReplaceAll(singleDashFlags, " ", "|") + `) [A-Z]*`)
 	return spelled.ReplaceAllStringFunc(text, func(usage string) string {
 		return fmt.Sprintf("%-*s", len(usage), strings.Join(strings.Fields(usage), "=")[1:])
