@@ -33,7 +33,8 @@ type passing struct {
 	stackSize, stackAlign int64
 }
 
-func placeArguments(params []ir.Param) passing {
+func placeArguments(sig *ir.Signature) passing {
+	params := sig.Params
 	p := passing{locations: make([]location, len(params)), stackAlign: stackAlign}
 	for i, param := range params {
 		kind, _ := registerType(param.Type)
@@ -46,6 +47,9 @@ func placeArguments(params []ir.Param) passing {
 		case i > 0 && params[i-1].Attrs&ir.Paired != 0 && p.locations[i-1].reg == isa.NoReg:
 		case param.Attrs&ir.Paired != 0 && p.general+2 > len(argumentRegs):
 			align = 16
+		case sig.Variadic && size > 16:
+			// The save area has no room for a wide vector. LLVM treats the named ones alike.
+			align = size
 		case kind == isa.GPR && p.general < len(argumentRegs):
 			p.locations[i].reg = argumentRegs[p.general]
 			p.general++

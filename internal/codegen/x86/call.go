@@ -19,7 +19,7 @@ func (s *selector) selectCall(v *ir.Value) {
 // emitCall passes the arguments of a call or invoke, and makes it.
 func (s *selector) emitCall(v *ir.Value, kind instrKind) {
 	sig := v.Call().Sig
-	plan := placeArguments(sig.Params)
+	plan := placeArguments(sig)
 	stack := mem(isa.RSP, 0, 0)
 	if kind == kindTailCall {
 		stack.Reg = incomingBase
@@ -167,7 +167,7 @@ func (s *selector) isTailCall(call *ir.Value) bool {
 		return false
 	}
 	sig := call.Call().Sig
-	if placeArguments(sig.Params).stackSize == 0 {
+	if placeArguments(sig).stackSize == 0 {
 		return !forced || !s.f.Sig.Variadic
 	}
 	for _, param := range sig.Params {
