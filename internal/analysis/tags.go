@@ -70,7 +70,7 @@ func CommonTag(x, y *ir.AccessTag) *ir.AccessTag {
 	case y.Base == y.Access:
 		return y
 	}
-	return nil
+	return &ir.AccessTag{Base: x.Access, Access: x.Access}
 }
 
 // CopyTag returns the tag for a copy of a struct with these members, or nil.

@@ -108,7 +108,7 @@ type Alias struct {
 }
 
 // AccessTag is a memory access's type: a scalar at an offset within a base
-// type. Equal tags are the same pointer.
+// type. It is never modified.
 type AccessTag struct {
 	Base, Access *AccessType
 	Offset       int64

@@ -28,6 +28,7 @@ var passes = []Pass{
 	{Name: "sroa", Summary: "Turn local variables and their fields into SSA values", Func: memory.ReplaceScalars},
 	{Name: "loads", Summary: "Replace loads by values that are already known", Func: memory.ForwardLoads},
 	{Name: "carry", Summary: "Replace loads by values from the previous iteration too", Func: memory.CarryLoads},
+	{Name: "armloads", Summary: "Load once after a branch whose arms only load", Func: memory.MergeArmLoads},
 	{Name: "stores", Summary: "Remove writes and allocations that nothing reads", Func: memory.RemoveStores},
 	{Name: "fills", Summary: "Merge neighbouring stores of constants", Func: memory.MergeFills},
 	{Name: "copies", Summary: "Remove temporaries, and narrow copies and fills", Func: memory.OptimizeCopies},

@@ -196,7 +196,7 @@ func observe(module *ir.Module, distance uint64) []byte {
 }
 
 func TestRandomProgramsKeepTheirMeaning(t *testing.T) {
-	names := []string{"sroa", "sroa", "loads", "carry", "stores", "copies", "fills", "attrs", "inline", "globals", "arguments"}
+	names := []string{"sroa", "sroa", "loads", "carry", "stores", "copies", "fills", "armloads", "attrs", "inline", "globals", "arguments"}
 	for seed := range *programs {
 		random := rand.New(rand.NewPCG(seed, 0))
 		m := randomModule(random)
