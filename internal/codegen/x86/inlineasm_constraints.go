@@ -9,6 +9,7 @@ import (
 	"github.com/whet-compiler/whet/internal/codegen/regalloc"
 	"github.com/whet-compiler/whet/internal/codegen/x86/isa"
 	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/target"
 )
 
 // asmOperand is an input or output of inline assembly.
@@ -113,7 +114,7 @@ func placeAlternative(operands []*asmOperand, n int, cpu *CPU) error {
 		var placed bool
 		if o.partner != nil && !o.output {
 			o.kind = o.partner.kind
-			placed = o.kind == isa.Mem && o.t == o.partner.t || fitsRegister(o.t, o.kind)
+			placed = o.kind == isa.Mem && o.t == o.partner.t || cpu.fitsRegister(o.t, o.kind)
 		} else {
 			placed = o.place(codes[i], cpu)
 		}
@@ -144,9 +145,9 @@ func (o *asmOperand) place(codes string, cpu *CPU) bool {
 		case kind == isa.None:
 			immediate = immediate || o.value != nil && fitsImmediate(o.value, code)
 			symbolic = symbolic || o.value != nil && o.value.Op == ir.OpAddr && (code == "i" || code == "s")
-		case kind == ownKind && fitsRegister(o.t, kind):
+		case kind == ownKind && cpu.fitsRegister(o.t, kind):
 			native.kind, native.allowed = kind, native.allowed|allowed
-		case fitsRegister(o.t, kind):
+		case cpu.fitsRegister(o.t, kind):
 			foreign.kind, foreign.allowed = kind, allowed
 		}
 	}
@@ -209,12 +210,9 @@ func registersFor(code string, cpu *CPU) (isa.Kind, regalloc.RegSet) {
 	return isa.None, 0
 }
 
-func fitsRegister(t ir.Type, kind isa.Kind) bool {
+func (c *CPU) fitsRegister(t ir.Type, kind isa.Kind) bool {
 	own, _ := registerType(t)
-	switch {
-	case t == ir.Void || t == ir.F80 || kind != isa.GPR && kind != isa.Vec && kind != isa.Mask:
-		return false
-	case t.IsInt() && !t.IsVector() && t.Bits() > 64:
+	if action, _ := c.TypeAction(t); action != target.Legal || t == ir.Void || t == ir.F80 || !isRegister(&isa.Operand{Kind: kind}) {
 		return false
 	}
 	return own == kind || t.Size() <= 8 && (own == isa.GPR || kind == isa.GPR)
