@@ -26,6 +26,7 @@ var passes = []Pass{
 	{Name: "tailrec", Summary: "Turn tail recursion into loops", Func: scalar.TailRec},
 
 	{Name: "sroa", Summary: "Turn local variables and their fields into SSA values", Func: memory.ReplaceScalars},
+	{Name: "unpack", Summary: "Carry the fields of small structs apart", Func: memory.Unpack},
 	{Name: "loads", Summary: "Replace loads by values that are already known", Func: memory.ForwardLoads},
 	{Name: "carry", Summary: "Replace loads by values from the previous iteration too", Func: memory.CarryLoads},
 	{Name: "armloads", Summary: "Load once after a branch whose arms only load", Func: memory.MergeArmLoads},

@@ -39,6 +39,7 @@ var optimized = slices.Concat(
 	// Calls through pointers in memory may have become direct.
 	cleanedUp("inline", afterInlining, run("gvn", "loads", "stores"), tidy),
 	cleanedUp("thread", tidy),
+	cleanedUp("unpack", run("simplify"), cleanedUp("unpack", run("simplify"))),
 	run("armloads"),
 	cleanedUp("ifconvert", tidy),
 	run("tailrec"),

@@ -57,19 +57,17 @@ func (p *part) store(b ir.Builder, offset int64, value *ir.Value) {
 }
 
 // loadBeside reads at an offset from argument arg of a memory operation.
-func (r *replacer) loadBeside(v *ir.Value, arg int, offset int64, t ir.Type) *ir.Value {
+func loadBeside(v *ir.Value, arg int, offset int64, t ir.Type) *ir.Value {
 	b := ir.Before(v)
 	load := b.Load(t, b.Offset(v.Arg(arg), offset), v.Align()|offset)
 	load.Tag = analysis.PartTag(v.Tag, offset, t.Size())
-	r.touch(v.Arg(arg))
 	return load
 }
 
 // storeBeside writes at an offset from the destination of a memory operation.
-func (r *replacer) storeBeside(v *ir.Value, offset int64, value *ir.Value) {
+func storeBeside(v *ir.Value, offset int64, value *ir.Value) {
 	b := ir.Before(v)
 	b.Store(b.Offset(v.Arg(0), offset), value, v.Align()|offset).Tag = analysis.PartTag(v.Tag, offset, value.Type.Size())
-	r.touch(v.Arg(0))
 }
 
 // copyPieceType is pieceType for an access whose other end can be retyped to suit the part.
@@ -93,8 +91,9 @@ func (r *replacer) rewriteLoad(a *access, parts []part) {
 	if store := load.OnlyUser(); r.isHalfOfCopy(a, parts, load, store) {
 		for i := range parts {
 			begin := max(a.begin, parts[i].begin)
-			r.storeBeside(store, begin-a.begin, parts[i].load(b, begin, copyPieceType(a, &parts[i])))
+			storeBeside(store, begin-a.begin, parts[i].load(b, begin, copyPieceType(a, &parts[i])))
 		}
+		r.touch(store.Arg(0))
 		store.Remove()
 		return
 	}
@@ -118,18 +117,23 @@ func (r *replacer) rewriteStore(a *access, parts []part) {
 		switch begin := max(a.begin, p.begin); {
 		case !p.read:
 		case isCopy:
-			p.store(b, begin, r.loadBeside(value, 0, begin-a.begin, copyPieceType(a, p)))
+			p.store(b, begin, loadBeside(value, 0, begin-a.begin, copyPieceType(a, p)))
 		default:
 			p.store(b, begin, extractBits(b, value, begin-a.begin, pieceType(a, p)))
 		}
 	}
 	if isCopy {
+		r.touch(value.Arg(0))
 		value.Remove()
 	}
 }
 
 func (r *replacer) rewriteBulk(a *access, parts []part) {
 	v, b := a.user, ir.Before(a.user)
+	// A copy that stays as it was must not bring the other slot back, or two slots would take turns forever.
+	if isCopy(v) && (len(parts) > 1 || parts[0].typ != ir.Void) {
+		r.touch(v.Arg(1 - a.arg))
+	}
 	for i := range parts {
 		p := &parts[i]
 		piece := a.intersect(p.span)
@@ -140,9 +144,9 @@ func (r *replacer) rewriteBulk(a *access, parts []part) {
 		case v.Op == ir.OpMemset:
 			p.store(b, piece.begin, repeatedByte(r.f, pieceType(a, p), byte(v.Arg(1).Aux)))
 		case a.writes:
-			p.store(b, piece.begin, r.loadBeside(v, 1, offset, pieceType(a, p)))
+			p.store(b, piece.begin, loadBeside(v, 1, offset, pieceType(a, p)))
 		default:
-			r.storeBeside(v, offset, p.load(b, piece.begin, pieceType(a, p)))
+			storeBeside(v, offset, p.load(b, piece.begin, pieceType(a, p)))
 		}
 	}
 }
@@ -153,9 +157,6 @@ func (r *replacer) narrowBulk(a *access, p *part) {
 	args := [3]*ir.Value{v.Arg(0), v.Arg(1), b.Const(ir.I64, piece.size())}
 	args[a.arg] = b.Offset(p.slot, piece.begin-p.begin)
 	if isCopy(v) {
-		if piece != a.span {
-			r.touch(args[1-a.arg])
-		}
 		args[1-a.arg] = b.Offset(args[1-a.arg], piece.begin-a.begin)
 	}
 	narrow := b.Emit(v.Op, ir.Void, args[:]...)
