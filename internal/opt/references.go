@@ -143,7 +143,7 @@ func (g *referenceGraph) groups() []*group {
 func (g *referenceGraph) rankCalleesFirst() {
 	order := postorder(g.nodes, func(n *node) []*node { return n.calls })
 	postorder(order, func(n *node) []*node {
-		return slices.DeleteFunc(n.calls, func(callee *node) bool { return callee.uses > 1 && !isSmall(callee.symbol.Func) })
+		return slices.DeleteFunc(n.calls, func(callee *node) bool { return callee.uses > 1 && !mayBeInlined(callee.symbol.Func) })
 	})
 }
 
@@ -167,11 +167,12 @@ func postorder(nodes []*node, edges func(*node) []*node) []*node {
 	return order
 }
 
-func isSmall(f *ir.Func) bool {
+// mayBeInlined guesses from a function's size before it is optimized.
+func mayBeInlined(f *ir.Func) bool {
 	left := 64
 	for range f.Values() {
 		if left--; left < 0 {
-			return false
+			return f.Attrs&ir.AlwaysInline != 0
 		}
 	}
 	return true

@@ -80,7 +80,6 @@ var libraryRows = []libraryRow{
 	{ir.NoUnwind, "-w--w", "fread"},
 	{ir.NoUnwind, "-w", "fclose fflush fgetc getc feof ferror ftell time"},
 	{ir.NoUnwind, "--w", "clock_gettime"},
-	{0, "-w--p", "qsort"},
 
 	{neverReturns, "-", "abort __cxa_rethrow __cxa_bad_cast __cxa_bad_typeid _ZSt9terminatev"},
 	{neverReturns, "-ppp", "__cxa_throw"},
