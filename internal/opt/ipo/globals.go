@@ -5,7 +5,8 @@ package ipo
 // It assumes nothing. Of those whose every use it can see, the ones that are
 // never written become constant, the ones that are never read lose their
 // stores, and the ones that no pointer from elsewhere can reach are marked
-// Unescaped for alias analysis.
+// Unescaped for alias analysis. Calls of an alias, as C++ has for constructors,
+// become calls of its function.
 
 import (
 	"github.com/whet-compiler/whet/internal/analysis"
@@ -18,6 +19,9 @@ const maxConstantZeros = 4096
 
 // OptimizeGlobals uses what the whole module does with each internal variable.
 func OptimizeGlobals(ctx *pass.Context, m *ir.Module) (changed bool) {
+	for _, f := range m.Funcs() {
+		changed = callThroughAliases(f) || changed
+	}
 	walker := pass.Scratch[analysis.PointerWalker](ctx)
 	for _, s := range closedSymbols(m) {
 		data := s.Data
@@ -44,6 +48,25 @@ func OptimizeGlobals(ctx *pass.Context, m *ir.Module) (changed bool) {
 					write.Remove()
 					changed = true
 				}
+			}
+		}
+	}
+	return changed
+}
+
+func callThroughAliases(f *ir.Func) (changed bool) {
+	for _, address := range f.Constants() {
+		if address.Op != ir.OpAddr || address.Aux != 0 {
+			continue
+		}
+		s := address.Symbol()
+		if s.Alias == nil || s.Alias.Resolver || s.Alias.Offset != 0 || s.IsInterposable() || s.Alias.Target.IsInterposable() {
+			continue
+		}
+		for use := range address.Uses() {
+			if user := use.User(); use.Index() == 0 && (user.Op == ir.OpCall || user.Op == ir.OpInvoke) {
+				use.Set(f.Addr(s.Alias.Target, 0))
+				changed = true
 			}
 		}
 	}
