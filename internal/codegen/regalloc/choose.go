@@ -17,18 +17,21 @@ const (
 	farDistance = 100
 )
 
-// destination returns the register of the nearest phi that the value flows into
-// and that has one, or NoReg, and whether that phi is placed or only a guess.
+// destination returns the register of the nearest placed phi that the value flows
+// into, which is NoReg for one in memory. Failing that, it returns a guess.
 func (a *Allocator) destination(val *value) (r Reg, placed bool) {
+	guess := NoReg
 	for range maxPhiChain {
 		if val.flowsTo == NoVirt {
 			break
 		}
-		if val = &a.values[val.flowsTo]; val.placed || val.firstReg != NoReg {
-			return val.firstReg, val.placed
+		if val = &a.values[val.flowsTo]; val.placed && (val.firstReg != NoReg || guess == NoReg) {
+			return val.firstReg, true
+		} else if guess == NoReg {
+			guess = val.firstReg
 		}
 	}
-	return NoReg, false
+	return guess, false
 }
 
 // define records the register in which a value starts. Phis that it flows into
@@ -53,7 +56,7 @@ func (a *Allocator) define(val *value, r Reg) {
 func (a *Allocator) claim(val *value) Reg {
 	if val.flowsTo != NoVirt && val.flowWeight >= a.frequency*likelyRatio {
 		switch r := a.values[val.flowsTo].home; {
-		case r == NoReg || val.crossing >= a.frequency*coldRatio && !a.machine.CalleeSaved.has(r):
+		case r == NoReg || !a.outlastsCalls(val, r):
 		case a.occupied.has(r) && a.values[a.holder[r]].flowsTo != val.flowsTo:
 			return r
 		case !a.occupied.has(r) && val.nextUse >= a.f.Blocks[a.block].End-1:
@@ -65,6 +68,11 @@ func (a *Allocator) claim(val *value) Reg {
 		return val.hint
 	}
 	return NoReg
+}
+
+// outlastsCalls reports whether a value would rarely lose register r to a call.
+func (a *Allocator) outlastsCalls(val *value, r Reg) bool {
+	return val.crossing < a.frequency*coldRatio || a.machine.CalleeSaved.has(r)
 }
 
 // unsaved returns the callee-saved registers that the function has not paid for.
@@ -93,6 +101,10 @@ func (a *Allocator) choose(val *value, free RegSet) Reg {
 	sheltered := free & a.shelters(val)
 	if r, placed := a.destination(val); free.has(r) && (sheltered == 0 || sheltered.has(r) || placed && val.crossing < a.frequency) {
 		return r
+	}
+	if (val.needsSlot || val.remat) && a.nextCall >= val.nextUse {
+		// It can be fetched again, so it should not stand in the way of the back edge.
+		sheltered &^= a.homes
 	}
 	if sheltered != 0 {
 		return a.cheapest(val.class, sheltered.preferring(^a.homes).preferring(a.result.Used))

@@ -303,6 +303,9 @@ func (a *Allocator) rescue(staying, reserved RegSet) (evicted RegSet) {
 		call := a.nextCall < val.nextUse
 		if call {
 			regs &= a.shelters(val) | a.result.Used&a.machine.CalleeSaved
+			if moved.stored && val.nextUse == beyondBlock {
+				regs &^= a.homes &^ only(val.home)
+			}
 		}
 		moved.reg = NoReg
 		if val.remat {

@@ -140,12 +140,13 @@ func (a *Allocator) followMajority() {
 	a.candidates = disputed
 	a.sortCandidates()
 	a.seatCandidates(func(c *candidate, val *value, free RegSet) Reg {
-		// It has to go there sooner or later.
-		if r, placed := a.destination(val); free.has(val.home) {
+		// Each of these is where it has to go sooner or later.
+		switch r, placed := a.destination(val); {
+		case free.has(val.home):
 			return val.home
-		} else if placed && free.has(r) && val.crossing < a.frequency*coldRatio {
+		case placed && free.has(r) && a.outlastsCalls(val, r):
 			return r
-		} else if free.has(c.shelter) && !a.machine.CalleeSaved.has(c.reg) && a.loop < 0 {
+		case free.has(c.shelter) && !a.machine.CalleeSaved.has(c.reg) && a.loop < 0:
 			return c.shelter
 		}
 		return NoReg
