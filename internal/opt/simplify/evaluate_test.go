@@ -84,6 +84,8 @@ func (e *evaluator) flagsHold(v *ir.Value, args []*ir.Value, result *ir.Value) b
 		return e.apply(v.Op, wide, e.apply(extend, wide, x), e.apply(extend, wide, y)) == e.apply(extend, wide, result)
 	}
 	switch {
+	case v.Op == ir.OpTrunc:
+		return (!v.Has(ir.NSW) || e.apply(ir.OpSExt, x.Type, result) == x) && (!v.Has(ir.NUW) || e.apply(ir.OpZExt, x.Type, result) == x)
 	case v.Op == ir.OpShl:
 		return (!v.Has(ir.NSW) || e.apply(ir.OpAShr, t, result, y) == x) && (!v.Has(ir.NUW) || e.apply(ir.OpLShr, t, result, y) == x)
 	case v.Has(ir.Exact) && (v.Op == ir.OpLShr || v.Op == ir.OpAShr):

@@ -171,7 +171,7 @@ func (in *instance) operation(n *rulegen.Node, t ir.Type) *ir.Value {
 
 func possibleFlags(op ir.Op) ir.Flags {
 	switch op {
-	case ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpShl:
+	case ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpShl, ir.OpTrunc:
 		return ir.NSW | ir.NUW
 	case ir.OpSDiv, ir.OpUDiv, ir.OpLShr, ir.OpAShr:
 		return ir.Exact

@@ -28,17 +28,27 @@ func (s *simplifier) extraction(v *ir.Value) *ir.Value {
 			return s.f.Undef(v.Type)
 		}
 		return s.become(v, extract, vector.Arg(from/lanes), s.f.Const(ir.I64, int64(from%lanes)))
+	case ir.OpSelect:
+		if cond := vector.Arg(0); !cond.Type.IsVector() && isAssembled(vector.Arg(1)) && isAssembled(vector.Arg(2)) {
+			then, otherwise := s.build(v, v.Type, extract, vector.Arg(1), index), s.build(v, v.Type, extract, vector.Arg(2), index)
+			return s.become(v, form{op: ir.OpSelect}, cond, then, otherwise)
+		}
 	case ir.OpBitcast:
 		return s.extractFromCast(v, vector.Arg(0), lane)
 	}
 	return nil
 }
 
+// isAssembled reports whether a vector's lanes are at hand as scalars.
+func isAssembled(vector *ir.Value) bool {
+	return vector.Op == ir.OpInsert || vector.Op == ir.OpVector || vector.IsConstant()
+}
+
 // extractFromCast looks through a bitcast whose argument was assembled from pieces.
 func (s *simplifier) extractFromCast(v, whole *ir.Value, lane int) *ir.Value {
 	var bits *ir.Value
 	switch {
-	case whole.Type.Lanes() == v.Arg(0).Type.Lanes() && (whole.Op == ir.OpInsert || whole.Op == ir.OpVector):
+	case whole.Type.Lanes() == v.Arg(0).Type.Lanes() && isAssembled(whole):
 		bits = s.build(v, whole.Type.Elem(), form{op: ir.OpExtract}, whole, v.Arg(1))
 	case !whole.Type.IsVector() && (whole.Op == ir.OpOr || whole.Op == ir.OpZExt || whole.Op == ir.OpShl):
 		shifted := s.binary(v, ir.OpLShr, whole, s.f.Const(whole.Type, int64(lane*width(v))))
