@@ -68,6 +68,9 @@ type Value struct {
 	firstUse   *Use
 	numUses    int32
 	alignLog   uint8
+	// Settled says that the simplifier found nothing to do here. It is cleared
+	// when an argument changes, or when at most one use is left.
+	Settled bool
 	// Tag is a memory access's type for alias analysis, or nil.
 	Tag *AccessTag
 	// detail is a *Symbol, *Call, string, []int32 or []int64, by Op.
@@ -109,6 +112,7 @@ func (u *Use) link(def *Value) {
 	}
 	def.firstUse = u
 	def.numUses++
+	u.user.Settled = false
 }
 
 func (u *Use) unlink() {
@@ -120,7 +124,10 @@ func (u *Use) unlink() {
 	if u.next != nil {
 		u.next.prev = u.prev
 	}
-	u.def.numUses--
+	if u.def.numUses--; u.def.numUses <= 1 {
+		u.def.Settled = false
+	}
+	u.user.Settled = false
 }
 
 // NumArgs returns the number of arguments.

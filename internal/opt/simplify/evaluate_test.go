@@ -66,7 +66,7 @@ func (e *evaluator) instruction(v *ir.Value) *ir.Value {
 		result = folder{f: e.pool, op: v.Op, aux: v.Aux}.fold(t, args)
 	}
 	if result == nil && v.Op >= ir.OpSDiv && v.Op <= ir.OpURem {
-		e.undefined = e.undefined || args[0] != nil || args[1] == nil || args[1].IsIntConst(0)
+		e.undefined = e.undefined || args[0] != nil || args[1] == nil || args[1].IsIntConst(0) || args[1].IsIntConst(-1)
 	}
 	if result == nil || result.Op == ir.OpUndef || !e.flagsHold(v, args, result) {
 		return nil

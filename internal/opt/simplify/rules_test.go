@@ -14,6 +14,7 @@ import (
 	"github.com/whet-compiler/whet/internal/ir/verify"
 	"github.com/whet-compiler/whet/internal/opt/pass"
 	"github.com/whet-compiler/whet/internal/opt/simplify/rulegen"
+	"github.com/whet-compiler/whet/internal/target"
 )
 
 func must[T any](value T, err error) T {
@@ -258,3 +259,33 @@ func TestPassAgreesWithTheFolderAndEnds(t *testing.T) {
 }
 
 var rounds = flag.Int("rounds", 30000, "how many random expressions to simplify")
+
+// plainMachine has arithmetic but no shifts or selects.
+type plainMachine struct{ target.Target }
+
+func (plainMachine) Action(op ir.Op, _, _ ir.Type) target.Action {
+	if op == ir.OpShl || op == ir.OpSelect {
+		return target.Expand
+	}
+	return target.Legal
+}
+
+func TestRulesBringInOnlyWhatTheTargetHas(t *testing.T) {
+	const source = `func @f(%x: i64) -> i1 {
+entry:
+  %product: i64 = mul %x, 8
+  %above: i1 = icmp sgt %product, i64 3
+  %below: i1 = icmp slt %product, i64 90
+  %both: i1 = and %above, %below
+  return %both
+}
+`
+	f := must(irtext.Parse("plain.wir", source)).Funcs()[0]
+	if Func(&pass.Context{Target: plainMachine{}}, f) {
+		t.Errorf("a machine without shifts and unsigned numbers got:\n%s", irtext.Func(f))
+	}
+	f = must(irtext.Parse("plain.wir", source)).Funcs()[0]
+	if !Func(newContext(), f) {
+		t.Error("x86 got nothing better")
+	}
+}

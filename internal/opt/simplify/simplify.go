@@ -36,11 +36,20 @@ type simplifier struct {
 	lastRule int
 
 	work []*ir.Value
-	// queued has an entry for each instruction that the sweep has reached.
-	queued  ir.Table[ir.ValueID, bool]
+	// swept has an entry for each instruction that the sweep has reached.
+	swept   ir.Table[ir.ValueID, progress]
 	oldArgs []*ir.Value
 	changed bool
 }
+
+type progress struct {
+	queued bool
+	// reach is how many instructions further a change at or above this one may matter.
+	reach uint8
+}
+
+// fullReach covers the deepest pattern.
+const fullReach = 3
 
 func start(ctx *pass.Context, f *ir.Func) *simplifier {
 	s := pass.Scratch[simplifier](ctx)
@@ -52,6 +61,9 @@ func start(ctx *pass.Context, f *ir.Func) *simplifier {
 // changed v in place, or else a value with which the caller must replace v. It
 // may add instructions just before v or at the start of a block; it removes none.
 func Value(ctx *pass.Context, v *ir.Value) *ir.Value {
+	if isAtRest(v) {
+		return nil
+	}
 	s := start(ctx, v.Block.Func)
 	s.created = s.created[:0]
 	result := s.settle(v)
@@ -63,30 +75,61 @@ func Value(ctx *pass.Context, v *ir.Value) *ir.Value {
 	return result
 }
 
+// isAtRest reports whether nothing has happened to v or its arguments since the
+// pass last saw them. A load or a call may gain from news of a symbol.
+func isAtRest(v *ir.Value) bool {
+	if !v.Settled || v.Op == ir.OpLoad || v.Op.IsCall() {
+		return false
+	}
+	for i := range v.NumArgs() {
+		if arg := v.Arg(i); !arg.Settled && arg.Block != nil {
+			return false
+		}
+	}
+	return true
+}
+
 // Func is the pass that simplifies every instruction and deletes the dead ones.
 func Func(ctx *pass.Context, f *ir.Func) bool {
 	s := start(ctx, f)
-	s.queued.Clear()
+	s.swept.Clear()
 	s.changed, s.work = false, s.work[:0]
 	budget := mostSteps * f.NumValues()
 	for _, b := range analysis.ReversePostorder(f) {
 		for v := range b.Values() {
-			s.visit(v)
+			s.sweep(v)
 			for ; len(s.work) > 0 && budget > 0; budget-- {
 				next := s.work[len(s.work)-1]
 				s.work = s.work[:len(s.work)-1]
-				s.visit(next)
+				s.visit(next, fullReach)
 			}
 		}
 	}
 	return s.changed
 }
 
-func (s *simplifier) visit(v *ir.Value) {
+// sweep visits v if a change is near enough to matter.
+func (s *simplifier) sweep(v *ir.Value) {
+	if !v.Settled {
+		s.visit(v, fullReach)
+		return
+	}
+	var reach uint8
+	for i := range v.NumArgs() {
+		reach = max(reach, s.swept.Get(v.Arg(i).ID).reach)
+	}
+	if reach > 0 || !isAtRest(v) {
+		s.visit(v, max(reach, 1)-1)
+	} else {
+		s.swept.Set(v.ID, progress{})
+	}
+}
+
+func (s *simplifier) visit(v *ir.Value, reach uint8) {
 	if v.Block == nil {
 		return
 	}
-	s.queued.Set(v.ID, false)
+	s.swept.Set(v.ID, progress{reach: reach})
 	s.created, s.oldArgs = s.created[:0], s.oldArgs[:0]
 	for _, arg := range v.Args() {
 		if arg.Block != nil {
@@ -96,6 +139,7 @@ func (s *simplifier) visit(v *ir.Value) {
 	if ssa.IsDead(v) {
 		v.Remove()
 	} else if result := s.settle(v); result == nil {
+		v.Settled = true
 		return
 	} else {
 		for use := range v.Uses() {
@@ -109,7 +153,7 @@ func (s *simplifier) visit(v *ir.Value) {
 	// Rules that want a single use get their chance once the dead are gone, so those go on top.
 	s.revisit(v)
 	for _, made := range s.created {
-		s.queued.Set(made.ID, false)
+		s.swept.Set(made.ID, progress{})
 		s.revisit(made)
 	}
 	for _, arg := range s.oldArgs {
@@ -126,8 +170,8 @@ func (s *simplifier) visit(v *ir.Value) {
 
 // revisit queues v, unless the sweep has yet to reach it.
 func (s *simplifier) revisit(v *ir.Value) {
-	if s.queued.Has(v.ID) && !s.queued.Get(v.ID) {
-		s.queued.Set(v.ID, true)
+	if s.swept.Has(v.ID) && !s.swept.Get(v.ID).queued {
+		s.swept.Set(v.ID, progress{queued: true})
 		s.work = append(s.work, v)
 	}
 }
