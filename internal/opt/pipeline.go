@@ -22,7 +22,7 @@ func run(names ...string) []step {
 // cleanedUp is a function pass with the steps that follow it if it changed anything.
 func cleanedUp(name string, then ...[]step) []step { return []step{{name, slices.Concat(then...)}} }
 
-var unoptimized = run("prune", "alwaysinline", "dropcopies", "prune")
+var unoptimized = run("prune", "squares", "alwaysinline", "dropcopies", "prune")
 
 var tidy = run("simplify", "cfg")
 
@@ -30,7 +30,7 @@ var afterInlining = slices.Concat(run("sroa"), tidy)
 
 var optimized = slices.Concat(
 	run("prune", "library"),
-	run("sroa", "simplify", "cfg"),
+	run("squares", "sroa", "simplify", "cfg"),
 	run("globals", "arguments"),
 
 	// Callees first: make each function small and plain before its callers judge it.

@@ -159,8 +159,6 @@ func (s *simplifier) mathCall(v *ir.Value, name string) *ir.Value {
 		return s.f.Float(v.Type, 1)
 	case isFloat(args[1], 1):
 		return args[0]
-	case isFloat(args[1], 2):
-		return s.binary(v, ir.OpFMul, args[0], args[0])
 	}
 	return nil
 }
