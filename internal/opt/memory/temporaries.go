@@ -37,7 +37,6 @@ func (c *copyOptimizer) useConstant(v *ir.Value) bool {
 	}
 	v.Remove()
 	slot.ReplaceWith(data)
-	c.aliases.Reset(c.f)
 	return true
 }
 
@@ -70,7 +69,6 @@ func (c *copyOptimizer) buildInPlace(v *ir.Value) bool {
 	to = ir.Before(first).Offset(base, offset)
 	v.Remove()
 	slot.ReplaceWith(to)
-	c.aliases.Reset(c.f)
 	return true
 }
 
