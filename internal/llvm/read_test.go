@@ -2,7 +2,9 @@ package llvm_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -158,7 +160,7 @@ func TestRefusalOfGeneratedTextPointsIntoTheSource(t *testing.T) {
 		"define void @f() naked { ret void } declare !dbg !0 void @g()":            "input.ll:1:1",
 		"define void @f() !dbg !0 { ret i8 0, !dbg !1 }":                           "input.ll:1:32",
 	} {
-		if _, refusal := read(t, function+metadata, llvm.Options{Generated: true}); refusal == nil || refusal.Position.String() != want {
+		if _, refusal := read(t, function+metadata, llvm.Options{Generated: true}); refusal == nil || refusal.String() != want {
 			t.Errorf("got %v, want it at %s", refusal, want)
 		}
 	}
@@ -280,6 +282,54 @@ func TestWhatClangWrites(t *testing.T) {
 			}
 		})
 	}
+}
+
+var (
+	mutants = flag.Int("mutants", 300, "how many mutants of each test file to read")
+	words   = regexp.MustCompile(`"[^"]*"|<\d+ x \w+>|[%@!#]?[\w.-]+|\S`)
+)
+
+// Changing bytes mostly breaks the syntax. Exchanging whole words of one kind,
+// and whole lines, reaches the checks on types and control flow.
+func TestMutantsAreRefusedOrValid(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	accepted, refused := 0, 0
+	for _, source := range sections(t, "input.ll") {
+		lines, spans := strings.Split(source, "\n"), words.FindAllStringIndex(source, -1)
+		for range *mutants {
+			mutant := exchangeWord(random, source, spans)
+			if random.IntN(4) == 0 {
+				changed, at := slices.Clone(lines), random.IntN(len(lines))
+				other := min(len(lines)-1, at+random.IntN(6))
+				changed[at], changed[other] = changed[other], changed[at]
+				mutant = strings.Join(changed, "\n")
+			}
+			if _, refusal := read(t, mutant, llvm.Options{}); refusal == nil {
+				accepted++
+			} else {
+				refused++
+			}
+		}
+	}
+	if accepted == 0 || refused == 0 {
+		t.Errorf("%d mutants were accepted and %d refused", accepted, refused)
+	}
+}
+
+// exchangeWord replaces a word, once or throughout, with a near one that starts alike.
+func exchangeWord(random *rand.Rand, source string, spans [][]int) string {
+	at := random.IntN(len(spans))
+	old, replacement := source[spans[at][0]:spans[at][1]], ""
+	for range 20 {
+		other := spans[max(0, min(len(spans)-1, at+random.IntN(200)-100))]
+		if replacement = source[other[0]:other[1]]; replacement != old && replacement[0] == old[0] {
+			break
+		}
+	}
+	if random.IntN(3) == 0 {
+		return strings.ReplaceAll(source, old, replacement)
+	}
+	return source[:spans[at][0]] + replacement + source[spans[at][1]:]
 }
 
 func FuzzRead(f *testing.F) {
