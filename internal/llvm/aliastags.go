@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/ir"
 )
 
@@ -22,6 +23,18 @@ func (p *parser) accessTag(n node) *ir.AccessTag {
 		return remember(&p.tags, n, nil)
 	}
 	return remember(&p.tags, n, intern(p.reader, &p.interned.tags, tag, &tag))
+}
+
+// copyTag reads a !tbaa.struct node: an offset, a size and a tag for each member.
+func (p *parser) copyTag(n node) *ir.AccessTag {
+	if tag, known := p.copyTags[n]; known || !n.exists() {
+		return tag
+	}
+	var members []ir.AccessMember
+	for member := range slices.Chunk(p.fields(n, nil), 3) {
+		members = append(members, ir.AccessMember{Offset: member.at(0).number, Size: member.at(1).number, Tag: p.accessTag(member.at(2).node)})
+	}
+	return remember(&p.copyTags, n, intern(p.reader, &p.interned.copyTags, n, analysis.CopyTag(members)))
 }
 
 // knownAccessType keeps the height of what lies under a type, so that the limit

@@ -273,6 +273,10 @@ func (p *parser) annotateOnly(first, last *ir.Value, attached attachments) {
 		if attached.weights.exists() {
 			last.Aux = p.likelihood(attached.weights)
 		}
+	case ir.OpMemcpy, ir.OpMemmove:
+		if last.Tag = p.accessTag(attached.aliasTag); last.Tag == nil {
+			last.Tag = p.copyTag(attached.memberTags)
+		}
 	case ir.OpLoad, ir.OpStore, ir.OpMaskedLoad, ir.OpMaskedStore, ir.OpGather, ir.OpScatter:
 		// An aggregate's tag does not describe its parts.
 		for v := first; v != last; v = v.Next() {

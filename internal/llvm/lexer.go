@@ -3,6 +3,7 @@ package llvm
 import (
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // token is a kind of token. Punctuation is its own character.
@@ -195,7 +196,8 @@ func (l *lexer) bare(first byte) {
 	l.name(l.start)
 	switch {
 	case l.text == "":
-		l.token, l.end = tokenInvalid, l.start+1
+		_, size := utf8.DecodeRuneInString(l.source[l.start:])
+		l.token, l.end = tokenInvalid, l.start+size
 	case l.takeColon():
 	case isDigit(first) || first == '-':
 		l.token = tokenNumber

@@ -18,7 +18,7 @@ func (n node) exists() bool { return n.offset != 0 || n.index != 0 }
 
 // attachments are the nodes on an instruction that whet has a use for.
 type attachments struct {
-	location, aliasTag, loop, accessGroups, weights node
+	location, aliasTag, memberTags, loop, accessGroups, weights node
 }
 
 // field is one operand of a node. At most one of node, text and number is set.
@@ -50,6 +50,7 @@ func (f fields) at(index int) field {
 // metadataCache holds what one parser has worked out, so that it seldom takes the lock.
 type metadataCache struct {
 	tags        map[node]*ir.AccessTag
+	copyTags    map[node]*ir.AccessTag
 	accessTypes map[node]knownAccessType
 	scopes      map[node]scope
 	files       map[node]string
@@ -60,6 +61,7 @@ type metadataCache struct {
 // internedMetadata makes equal things the same pointer across parsers.
 type internedMetadata struct {
 	tags        map[ir.AccessTag]*ir.AccessTag
+	copyTags    map[node]*ir.AccessTag
 	accessTypes map[string]*ir.AccessType
 	subprograms map[node]*ir.Subprogram
 }
@@ -90,6 +92,8 @@ func (p *parser) attachments() (attached attachments) {
 			attached.location = n
 		case "tbaa":
 			attached.aliasTag = n
+		case "tbaa.struct":
+			attached.memberTags = n
 		case "llvm.loop":
 			attached.loop = n
 		case "llvm.access.group":

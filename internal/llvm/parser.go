@@ -3,6 +3,7 @@ package llvm
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/whet-compiler/whet/internal/ir"
 )
@@ -100,11 +101,19 @@ func (p *parser) undefined(offset int, what string) {
 
 // expected stops at a token that does not belong.
 func (p *parser) expected(what string) {
+	if p.token != tokenInvalid && p.end < len(p.source) && p.source[p.end] >= utf8.RuneSelf {
+		// The fault is the character that cut this token short.
+		p.next()
+	}
 	switch {
 	case p.token == tokenEnd:
 		panic(&problem{offset: p.start, message: "expected " + what + ", found the end of the file", hint: hintTruncated})
 	case p.token == tokenInvalid && p.end == len(p.source) && strings.Contains(p.source[p.start:], `"`):
 		panic(&problem{offset: p.start, message: "this string has no closing quote", hint: hintTruncated})
+	case strings.HasPrefix(p.source[p.start:], "\u00a0"):
+		panic(&problem{offset: p.start, message: "expected " + what + ", found a no-break space", hint: "text from a web page has them; replace them with plain spaces"})
+	case p.token == tokenInvalid && p.source[p.start] >= utf8.RuneSelf:
+		panic(&problem{offset: p.start, message: "expected " + what + ", found '" + p.spelling(p.start) + "'", hint: "outside quotes and comments LLVM IR is ASCII; the file must be UTF-8"})
 	}
 	p.fail("expected %s, found '%s'", what, p.spelling(p.start))
 }
