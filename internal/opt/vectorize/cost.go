@@ -16,8 +16,10 @@ const (
 	checkCost = 3
 	stageCost = 4
 	// interleavedCost is the most that interleaving may make of an iteration.
-	interleavedCost = 48
+	interleavedCost = 32
 	maxInterleave   = 4
+	// maxInterleavedLanes keeps the main loop within reach of ordinary trip counts.
+	maxInterleavedLanes = 64
 	// maxEpilogue keeps the scalar remainder short.
 	maxEpilogue = 8
 )
@@ -80,9 +82,9 @@ func (p *plan) costAdvice() refusal {
 
 func (p *plan) shapeFor(e estimate, most int) shape {
 	s := shape{lanes: e.lanes, interleave: 1}
-	for next := 2; next <= maxInterleave && next*e.lanes <= most && next*e.cost <= interleavedCost && p.fitsRegisters(e, next) &&
-		p.loop.Header.Hints&ir.HintNoUnroll == 0; next *= 2 {
-		s.interleave = next
+	copies := min(maxInterleave, min(most, maxInterleavedLanes)/e.lanes, interleavedCost/e.cost)
+	for p.loop.Header.Hints&ir.HintNoUnroll == 0 && 2*s.interleave <= copies && p.fitsRegisters(e, 2*s.interleave) {
+		s.interleave *= 2
 	}
 	if s.lanes*s.interleave > maxEpilogue || s.interleave > 1 {
 		s.epilogue = min(s.lanes, maxEpilogue)
@@ -136,9 +138,10 @@ func (p *plan) costOf(v *ir.Value) int {
 	return p.Target.Cost(v.Op, v.Type, arg)
 }
 
-// scalarCost prices one iteration as it stands. Conditional code runs half of the time.
+// scalarCost prices one iteration as it stands. Conditional code runs half of
+// the time, and unrolling would save the counting as well as vectors do.
 func (p *plan) scalarCost() int {
-	twice := 2 * loopCost
+	twice := 0
 	for _, v := range p.needed {
 		cost := p.costOf(v)
 		if v.Op == ir.OpPtrAdd || (v.Op == ir.OpZExt || v.Op == ir.OpSExt) && v.Arg(0).Op == ir.OpLoad || isScaling(v) {
