@@ -173,6 +173,10 @@ func (in *Inductions) CountForm(c *ExitCount) (Affine, bool) {
 // After returns a recurrence's value in the iteration in which an exit is taken.
 func (e Expander) After(r Recurrence, c *ExitCount, t ir.Type) *ir.Value {
 	count, ok := e.in.CountForm(c)
+	if divisor := int64(c.Divisor); !ok && c.Stay == ir.NE && c.Type == ir.I64 && r.Step.IsConst() && r.Step.Const%divisor == 0 {
+		// The division is exact, so it cancels.
+		return e.Expand(e.in.wrap(e.in.AddScaled(r.Start, c.Distance, r.Step.Const/divisor), t.Bits()), t)
+	}
 	if ok || c.Divisor == 1 && !c.Guarded && t.Bits() <= c.Type.Bits() {
 		if travelled, ok := e.in.Mul(r.Step, count); ok {
 			return e.Expand(e.in.wrap(e.in.AddScaled(r.Start, travelled, 1), t.Bits()), t)

@@ -285,7 +285,7 @@ func (in *Inductions) derivePhi(phi *ir.Value, ext extension) (Affine, bool) {
 	}
 	origin, step, exact := in.addedTo(c.Next, c.Loop, ext)
 	if origin != phi {
-		return Affine{}, false
+		return in.deriveFollower(c, ext)
 	}
 	if !exact {
 		if exact, _ = in.testExcludesWrap(c, ext == signExtension); !exact {
@@ -295,6 +295,18 @@ func (in *Inductions) derivePhi(phi *ir.Value, ext extension) (Affine, bool) {
 	}
 	travelled, ok := in.Mul(step, in.single(in.iteration(c.Loop)))
 	return in.AddScaled(in.form(c.First, ext), travelled, 1), ok
+}
+
+// deriveFollower handles a phi that trails another recurrence by one iteration.
+func (in *Inductions) deriveFollower(c Counter, ext extension) (Affine, bool) {
+	// If the next value depends on the phi, this ends the search.
+	in.forms[ext].Set(c.Phi.ID, in.opaque(c.Phi, ext))
+	next := in.form(c.Next, ext)
+	r, ok := in.Split(next, c.Loop)
+	if !ok || !in.Sub(r.Start, r.Step).Equal(in.form(c.First, ext)) {
+		return Affine{}, false
+	}
+	return in.Sub(next, r.Step), true
 }
 
 // testExcludesWrap reports whether an exit test stops a counter that moves by

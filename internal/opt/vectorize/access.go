@@ -48,6 +48,10 @@ func (a *access) size() int64 { return accessType(a.Value).Size() }
 
 func (a *access) mayBeLocal() bool { return analysis.UnderlyingObject(a.Arg(0)).Op == ir.OpAlloca }
 
+// isFinalStore reports whether an access is a store to one place, which the
+// dependence tests will show that nothing else in the loop touches.
+func (a *access) isFinalStore() bool { return a.Op == ir.OpStore && a.pattern == uniform }
+
 // factor returns how many elements an interleaved access moves by.
 func (a *access) factor() int { return int(a.address.Step.Const / a.size()) }
 
@@ -106,6 +110,16 @@ func (p *plan) isReadable(a *access) bool {
 	}
 	last := start.Const + step.Const*int64(p.count.Max)
 	return min(start.Const, last) >= 0 && analysis.Dereferenceable(p.f, base, max(start.Const, last)+a.size())
+}
+
+// prefersMirror reports whether most accesses run backward, and nothing else depends on the order of the lanes.
+func (p *plan) prefersMirror() bool {
+	var count [interleaved + 1]int
+	for _, a := range p.accesses {
+		count[a.pattern]++
+	}
+	return count[reversed] > count[contiguous] && count[scattered]+count[strided]+count[interleaved] == 0 &&
+		!slices.ContainsFunc(p.needed, func(v *ir.Value) bool { return p.facts.Get(v.ID).role == recurring })
 }
 
 // formGroups joins strided accesses to neighbouring elements. Loads move up to

@@ -10,7 +10,7 @@ import (
 type body struct {
 	Widener
 	plan *plan
-	// index numbers the iteration in the first lane, and first is its value when the stage starts.
+	// index numbers the first of the iterations, and first is its value when the stage starts.
 	index, first *ir.Value
 	// expand computes an invariant before the stage, and entering gives a header phi's value there.
 	expand   func(analysis.Affine, ir.Type) *ir.Value
@@ -69,6 +69,14 @@ func (b *body) carry(first, next, scalar *ir.Value) *ir.Value {
 	return phi
 }
 
+// laneOf returns the lane that holds one of the iterations.
+func (b *body) laneOf(iteration int) int {
+	if b.plan.mirrored {
+		return b.Lanes - 1 - iteration
+	}
+	return iteration
+}
+
 // valueAt returns a recurrence's value in an iteration.
 func (b *body) valueAt(at ir.Builder, r analysis.Recurrence, iteration *ir.Value, t ir.Type) *ir.Value {
 	travelled := at.Binary(ir.OpMul, at.Resize(ir.OpZExt, t.AsInt(), iteration), b.expand(r.Step, t.AsInt()))
@@ -81,7 +89,7 @@ func (b *body) induction(v *ir.Value) *ir.Value {
 	step := b.expand(r.Step, number)
 	lanes := make([]int64, b.Lanes)
 	for i := range lanes {
-		lanes[i] = int64(i)
+		lanes[b.laneOf(i)] = int64(i)
 	}
 	offsets := s.Binary(ir.OpMul, s.ConstLanes(number.Vector(b.Lanes), lanes), s.Splat(step, b.Lanes))
 	phi := b.carry(s.Binary(add, s.Splat(b.valueAt(s, r, b.first, v.Type), b.Lanes), offsets), nil, nil)

@@ -5,7 +5,7 @@ import (
 	"github.com/whet-compiler/whet/internal/ir"
 )
 
-// address returns where an affine access goes in the first lane, plus some bytes.
+// address returns where an affine access goes in the first of the iterations, plus some bytes.
 func (b *body) address(a *access, bytes int64) *ir.Value {
 	at, start := b.Body.At(a.Pos), a.address.Start
 	moving := analysis.Recurrence{Start: start.Plus(-start.Const), Step: a.address.Step}
@@ -20,9 +20,9 @@ func (b *body) lowest(a *access) *ir.Value {
 	return b.address(a, 0)
 }
 
-// ordered turns lanes from the order of iterations to that of addresses, or back.
+// ordered turns lanes from their own order to that of addresses, or back.
 func (b *body) ordered(a *access, vector *ir.Value) *ir.Value {
-	if a.pattern != reversed || vector.Op == ir.OpConst || vector.Op == ir.OpSplat {
+	if (a.pattern == reversed) == b.plan.mirrored || vector.Op == ir.OpConst || vector.Op == ir.OpSplat {
 		return vector
 	}
 	return b.Shuffle(vector, nil, b.Lanes, func(i int) int { return b.Lanes - 1 - i })
@@ -87,7 +87,7 @@ func (b *body) store(a *access) {
 	case a.masked:
 		like(a, at.Emit(ir.OpMaskedStore, ir.Void, b.lowest(a), b.ordered(a, value), b.ordered(a, b.maskOf(a))))
 	case a.pattern == uniform:
-		like(a, at.Emit(ir.OpStore, ir.Void, b.address(a, 0), at.Extract(value, b.Lanes-1)))
+		// Only the last one counts, and is made after the loop.
 	case a.pattern == strided:
 		b.eachLane(a, func(lane int, address *ir.Value) {
 			element := a.Arg(1)
@@ -111,10 +111,16 @@ func (b *body) interleave(last *access) *ir.Value {
 			fields[a.field] = b.Vector(a.Arg(1))
 		}
 	}
-	x, y, factor := fields[0], fields[1], last.factor()
-	if factor > 2 {
-		join := func(x, y *ir.Value) *ir.Value { return b.Shuffle(x, y, 2*b.Lanes, func(i int) int { return i }) }
-		x, y = join(fields[0], fields[1]), join(fields[2], fields[3])
+	zip := func(x, y *ir.Value) *ir.Value {
+		lanes := x.Type.Lanes()
+		return b.Shuffle(x, y, 2*lanes, func(i int) int { return i%2*lanes + i/2 })
 	}
-	return b.Shuffle(x, y, b.Lanes*factor, func(i int) int { return i%factor*b.Lanes + i/factor })
+	switch last.factor() {
+	case 2:
+		return zip(fields[0], fields[1])
+	case 4:
+		return zip(zip(fields[0], fields[2]), zip(fields[1], fields[3]))
+	}
+	join := func(x, y *ir.Value) *ir.Value { return b.Shuffle(x, y, 2*b.Lanes, func(i int) int { return i }) }
+	return b.Shuffle(join(fields[0], fields[1]), join(fields[2], nil), 3*b.Lanes, func(i int) int { return i%3*b.Lanes + i/3 })
 }

@@ -25,7 +25,7 @@ type reduction struct {
 // findReduction returns a reduction without an op if the phi is something else.
 func (p *plan) findReduction(c analysis.Counter) (reduction, refusal) {
 	r := reduction{Counter: c}
-	chain := p.dependents(c.Phi)
+	chain := p.dependents(c)
 	if !slices.Contains(chain[1:], c.Next) {
 		return r, ""
 	}
@@ -53,13 +53,17 @@ func (p *plan) findReduction(c analysis.Counter) (reduction, refusal) {
 	return r, ""
 }
 
-// dependents returns a phi and the values of one iteration that are computed from it.
-func (p *plan) dependents(phi *ir.Value) []*ir.Value {
-	chain := []*ir.Value{phi}
+// dependents returns a phi and the values of one iteration that are computed
+// from it, but for a store of the result that can wait until the loop ends.
+func (p *plan) dependents(c analysis.Counter) []*ir.Value {
+	chain := []*ir.Value{c.Phi}
 	for i := 0; i < len(chain); i++ {
 		for use := range chain[i].Uses() {
 			user := use.User()
 			if !p.loop.Contains(user.Block) || user.Op == ir.OpPhi && user.Block == p.loop.Header || slices.Contains(chain, user) {
+				continue
+			}
+			if user.Op == ir.OpStore && chain[i] == c.Next && p.accesses[p.facts.Get(user.ID).index].isFinalStore() {
 				continue
 			}
 			if chain = append(chain, user); len(chain) > maxChain {

@@ -75,7 +75,12 @@ func (p *plan) addStage(prelude *loop.Prelude, lanes int) {
 			r.Start = p.Inductions.Sub(r.Start, r.Step)
 			return b.valueAt(after, r, stage.End, v.Type)
 		}
-		return after.Extract(b.Vector(v), lanes-1)
+		return after.Extract(b.Vector(v), b.laneOf(lanes-1))
+	}
+	for i := range p.accesses {
+		if a := &p.accesses[i]; a.isFinalStore() {
+			like(a, after.At(a.Pos).Emit(ir.OpStore, ir.Void, b.expand(a.address.Start, ir.Ptr), last(a.Arg(1))))
+		}
 	}
 	carried := make([]*ir.Value, len(prelude.Phis))
 	for i, phi := range prelude.Phis {

@@ -51,6 +51,8 @@ type plan struct {
 	smoothLanes int
 	// overreads says that a load passes the end of an iteration's data, so the last must be scalar.
 	overreads bool
+	// mirrored says that the first lane holds the last iteration, which suits a loop that runs backward.
+	mirrored bool
 
 	narrowing narrowing
 	body      body
@@ -98,6 +100,7 @@ func (p *plan) decide(inner *analysis.Loop) (shape, refusal) {
 			return shape{}, why
 		}
 	}
+	p.mirrored = p.prefersMirror()
 	p.narrowing.run(p)
 	return p.chooseShape()
 }

@@ -13,6 +13,7 @@ KERNEL(vector, at_least_once, int, int, int, int i = k; do a[i] = b[i] + i; whil
 KERNEL(vector, constant_count, double, double, double, for (int i = 0; i < 103; i++) a[i] = b[i] * c[i])
 APART(vector, whole_vectors, float, float, float, for (int i = 0; i < 64; i++) a[i] = b[i] * c[i])
 KERNEL(vector, backward, double, double, double, for (int i = n - 1; i >= 0; i--) a[i] = b[i] + c[i])
+KERNEL(vector, backward_values, int, int, int, int x = k; for (int i = n; i > 0; i--) a[i] = x = (b[i] ^ i) + c[n - i]; return x)
 KERNEL(vector, mirror, int, int, int, FOR a[i] = b[n - i] + 1)
 KERNEL(vector, rows, double, double, double, for (int r = 0; r < k; r++) FOR a[r * n + i] += b[r] * c[(r + 1) * n + i])
 KERNEL(vector, triangle, float, float, float, for (int r = 0; r < n; r += 9) for (int i = r + 1; i < n; i++) a[i] -= b[i + r])
@@ -32,7 +33,7 @@ KERNEL(vector, two_stores, float, float, float, FOR { a[i] = c[i] + 1; b[i] = c[
 KERNEL(any, store_then_load, int, int, int, FOR { a[i] = i; b[i] = a[i + 2]; })
 KERNEL(vector, invariant_load, float, float, float, FOR a[i] = b[i] * c[3])
 KERNEL(any, invariant_store, int, int, int, FOR { a[2] = b[i]; c[i] += k; })
-KERNEL(scalar, memory_sum, int, int, int, FOR a[2] += b[i])
+KERNEL(vector, memory_sum, int, int, int, FOR a[2] += b[i])
 KERNEL(scalar, histogram, int, u8, int, FOR a[b[i]]++)
 KERNEL(vector, bytes_over_words, u8, u32, u8, FOR a[i] = b[i] >> 3)
 
