@@ -1,6 +1,8 @@
 package legalize
 
 import (
+	"slices"
+
 	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/target"
 )
@@ -14,6 +16,8 @@ func (l *legalizer) rewriteIdiom(v *ir.Value) bool {
 	switch {
 	case v.Op == ir.OpInsert:
 		better = l.gatherInserts(v)
+	case v.Op == ir.OpVector || v.Op == ir.OpSplat:
+		better = l.buildFromFewer(v)
 	case v.Op == ir.OpAdd:
 		better = l.subtractNegation(v)
 	case v.Op == ir.OpTrunc && (v.Arg(0).Op == ir.OpLShr || v.Arg(0).Op == ir.OpAShr) && !isMask(v.Type) && !l.isScalarized(v.Type):
@@ -49,6 +53,39 @@ func (l *legalizer) gatherInserts(v *ir.Value) *ir.Value {
 		}
 	}
 	return l.Emit(ir.OpVector, v.Type, lanes...)
+}
+
+// buildFromFewer turns a vector of scalars into a shuffle if they all come from
+// two vectors, or into a splat if they are the same.
+func (l *legalizer) buildFromFewer(v *ir.Value) *ir.Value {
+	var only *ir.Value
+	var sources []*ir.Value
+	isSplat, isShuffle := v.Op == ir.OpVector, true
+	mask := slices.Repeat([]int32{-1}, v.Type.Lanes())
+	for i := range mask {
+		lane := v.Arg(i % v.NumArgs())
+		if lane.Op == ir.OpUndef {
+			continue
+		}
+		isSplat, only = isSplat && (only == nil || only == lane), lane
+		// The stage has been over the extracts, so their lanes are valid constants.
+		if isShuffle = isShuffle && lane.Op == ir.OpExtract && len(sources) <= 2; isShuffle {
+			source := lane.Arg(0)
+			if !slices.Contains(sources, source) {
+				sources = append(sources, source)
+			}
+			mask[i] = int32(slices.Index(sources, source)*source.Type.Lanes()) + int32(lane.Arg(1).Aux)
+		}
+	}
+	switch {
+	case only == nil:
+		return l.Undef(v.Type)
+	case isShuffle && len(sources) <= 2 && sources[0].Type == sources[len(sources)-1].Type:
+		return l.Shuffle(sources[0], sources[len(sources)-1], mask)
+	case isSplat:
+		return l.Splat(only, v.Type.Lanes())
+	}
+	return nil
 }
 
 // subtractNegation turns x + -y into x - y, which is how counting the true

@@ -61,7 +61,14 @@ func permutation(w *writer, kind string, t ir.Type) {
 	x, y := w.operand(t), w.operand(t)
 	mask := w.pattern(kind, t)
 	shuffled := w.shuffle(x, pick(w, y, y, y, x, zero(t)), mask)
-	if w.IntN(4) == 0 && len(mask) > 2 {
+	switch n := w.IntN(4); {
+	case n == 0 && t.IsInt():
+		// A second, similar shuffle may share steps with the first.
+		for i := range mask {
+			mask[i] = (mask[i] + t.Lanes()/2) % (2 * t.Lanes())
+		}
+		shuffled = w.binary("sub", shuffled, w.shuffle(x, y, mask))
+	case n == 1 && len(mask) > 2:
 		// Leave lanes undefined, and then out of the result.
 		kept := []int{0}
 		for i := 1; i < len(mask); i++ {
@@ -89,9 +96,10 @@ func laneAccess(w *writer, op string, t ir.Type) {
 	case "insert":
 		x = w.emit(t, "insertelement %v, %v, %v", pick(w, x, x, zero(t)), w.operand(t.Elem()), index)
 	default:
-		built := value{"poison", t}
+		built, other, choices := value{"poison", t}, w.operand(t.Elem()), pick(w, [2]int{0, 1}, [2]int{0, 3}, [2]int{2, 1})
 		for i, from := range w.Perm(t.Lanes()) {
-			lane := pick(w, zero(t.Elem()), w.emit(t.Elem(), "extractelement %v, i32 %d", x, from))
+			lanes := []value{w.emit(t.Elem(), "extractelement %v, i32 %d", x, from), zero(t.Elem()), other}
+			lane := pick(w, lanes[choices[0]:][:choices[1]]...)
 			built = w.emit(t, "insertelement %v, %v, i32 %d", built, lane, i)
 		}
 		x = built

@@ -13,6 +13,8 @@ type instr struct {
 	kind instrKind
 	// early says that it writes a register before it has read all others.
 	early bool
+	// isShared says that several IR instructions read its result.
+	isShared bool
 	// ordered says that its sources may not trade places, whatever its form allows.
 	ordered bool
 	// pins delimits, in selector.pins, the registers that Args do not name.

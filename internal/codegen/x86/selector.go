@@ -36,6 +36,8 @@ type selector struct {
 	references
 	tables []jumpTable
 	frame  frame
+	// trial selects what is only being priced.
+	trial *selector
 	// intrinsics remembers what the table says of each name.
 	intrinsics map[string]*intrinsicForm
 }

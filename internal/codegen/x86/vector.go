@@ -35,7 +35,7 @@ func (s *selector) assign(v *ir.Value, result isa.Operand, first int) {
 	switch last := len(s.code) - 1; {
 	case result.Kind == isa.None:
 		s.illegal(v)
-	case last >= first && s.code[last].Args[0].Reg == result.Reg && s.code[last].Args[0].Kind == out.Kind:
+	case last >= first && s.code[last].Args[0].Reg == result.Reg && s.code[last].Args[0].Kind == out.Kind && !s.code[last].isShared:
 		s.code[last].Args[0].Reg = out.Reg
 	case out.Kind == isa.Vec:
 		s.emit(isa.VMOVAPS, out, sized(result, int(out.Size)))

@@ -47,12 +47,12 @@ func (s *selector) chunk(t ir.Type, x isa.Operand, size, i int) isa.Operand {
 	if i == 0 {
 		return sized(x, size)
 	}
-	return s.compute(s.chunkOp(extractChunkOps, t, size), filling(ir.I8, size), x, imm(int64(i)))
+	return s.shared(s.chunkOp(extractChunkOps, t, size), size, x, imm(int64(i)))
 }
 
 // concatenate joins two registers of one size.
 func (s *selector) concatenate(t ir.Type, low, high isa.Operand) isa.Operand {
-	return s.lanewise(s.chunkOp(insertChunkOps, t, int(high.Size)), sized(low, 2*int(high.Size)), high, imm(1))
+	return s.rearrange(s.chunkOp(insertChunkOps, t, int(high.Size)), sized(low, 2*int(high.Size)), high, imm(1))
 }
 
 // scalarSource returns a scalar as memory, if its load can be folded, or as its register.

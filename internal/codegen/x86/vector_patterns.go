@@ -99,7 +99,7 @@ func (s *selector) matchBlend(sh byteShuffle) isa.Operand {
 	if runs == nil {
 		return isa.Operand{}
 	}
-	return s.lanewise(op, sh.sources[0], sh.sources[1], imm(int64(secondSourceBits(runs))))
+	return s.rearrange(op, sh.sources[0], sh.sources[1], imm(int64(secondSourceBits(runs))))
 }
 
 func (s *selector) matchBlendByTable(sh byteShuffle) isa.Operand {
@@ -127,11 +127,11 @@ func (s *selector) matchDoublewords(sh byteShuffle) isa.Operand {
 	switch picks := sh.pattern(4, blockBytes); {
 	case picks == nil:
 	case allFrom(picks, 0, 4) && !isSSEFloat(sh.domain):
-		return s.lanewise(isa.VPSHUFD, sh.sources[0], control(picks, 2))
+		return s.rearrange(isa.VPSHUFD, sh.sources[0], control(picks, 2))
 	case allFrom(picks, 0, 4):
-		return s.lanewise(isa.VSHUFPS, sh.sources[0], sh.sources[0], control(picks, 2))
+		return s.rearrange(isa.VSHUFPS, sh.sources[0], sh.sources[0], control(picks, 2))
 	case allFrom(picks[:2], 0, 4) && allFrom(picks[2:], 4, 4):
-		return s.lanewise(isa.VSHUFPS, sh.sources[0], sh.sources[1], control(picks, 2))
+		return s.rearrange(isa.VSHUFPS, sh.sources[0], sh.sources[1], control(picks, 2))
 	}
 	return isa.Operand{}
 }
@@ -141,7 +141,7 @@ func (s *selector) matchQuadwords(sh byteShuffle) isa.Operand {
 	if picks == nil || !sh.fits(func(i int) int { return i/8%2*sh.size() + i&^15 + max(sh.picks[i], 0)%blockBytes }) {
 		return isa.Operand{}
 	}
-	return s.lanewise(isa.VSHUFPD, sh.sources[0], sh.sources[1], control(picks, 1))
+	return s.rearrange(isa.VSHUFPD, sh.sources[0], sh.sources[1], control(picks, 1))
 }
 
 func (s *selector) matchWords(sh byteShuffle) isa.Operand {
@@ -153,7 +153,7 @@ func (s *selector) matchWords(sh byteShuffle) isa.Operand {
 			}
 			return i
 		}) {
-			return s.lanewise(op, sh.sources[0], control(picks[4*half:][:4], 2))
+			return s.rearrange(op, sh.sources[0], control(picks[4*half:][:4], 2))
 		}
 	}
 	return isa.Operand{}
@@ -163,7 +163,7 @@ func (s *selector) matchUnpack(sh byteShuffle) isa.Operand {
 	for _, unit := range laneSizes {
 		for half, ops := range unpackOps {
 			if sh.fits(func(i int) int { return i/unit%2*sh.size() + i&^15 + 8*half + i%blockBytes/(2*unit)*unit + i%unit }) {
-				return s.lanewise(ops.of(laneOfSize(sh.domain, unit)), sh.sources[0], sh.sources[1])
+				return s.rearrange(ops.of(laneOfSize(sh.domain, unit)), sh.sources[0], sh.sources[1])
 			}
 		}
 	}
@@ -182,11 +182,11 @@ func (s *selector) matchAlign(sh byteShuffle) isa.Operand {
 	shifted := func(i int) int { return (i%blockBytes+by)/blockBytes*size + i&^15 + (i+by)%blockBytes }
 	switch {
 	case sh.zeroSecond && sh.fits(shifted):
-		return s.lanewise(isa.VPSRLDQ, sh.sources[0], imm(int64(by)))
+		return s.rearrange(isa.VPSRLDQ, sh.sources[0], imm(int64(by)))
 	case sh.zeroSecond && sh.fits(func(i int) int { return shifted(i) ^ size }):
-		return s.lanewise(isa.VPSLLDQ, sh.sources[0], imm(int64(blockBytes-by)))
+		return s.rearrange(isa.VPSLLDQ, sh.sources[0], imm(int64(blockBytes-by)))
 	case sh.fits(shifted):
-		return s.lanewise(isa.VPALIGNR, sh.sources[1], sh.sources[0], imm(int64(by)))
+		return s.rearrange(isa.VPALIGNR, sh.sources[1], sh.sources[0], imm(int64(by)))
 	}
 	return isa.Operand{}
 }
@@ -194,7 +194,7 @@ func (s *selector) matchAlign(sh byteShuffle) isa.Operand {
 // matchRotation is matchAlign across the whole register.
 func (s *selector) matchRotation(sh byteShuffle) isa.Operand {
 	if by := sh.distance(sh.size()); s.CPU.AVX512 && by%4 == 0 && sh.fits(func(i int) int { return i + by }) {
-		return s.lanewise(isa.VALIGND, sh.sources[1], sh.sources[0], imm(int64(by/4)))
+		return s.rearrange(isa.VALIGND, sh.sources[1], sh.sources[0], imm(int64(by/4)))
 	}
 	return isa.Operand{}
 }
@@ -211,7 +211,7 @@ func (s *selector) matchInsert(sh byteShuffle) isa.Operand {
 	}) {
 		return isa.Operand{}
 	}
-	return s.lanewise(isa.VINSERTPS, sh.sources[0], sh.sources[1], imm(int64(picks[to]%4<<6|to<<4)))
+	return s.rearrange(isa.VINSERTPS, sh.sources[0], sh.sources[1], imm(int64(picks[to]%4<<6|to<<4)))
 }
 
 func (s *selector) matchBroadcast(sh byteShuffle) isa.Operand {
@@ -253,10 +253,10 @@ func (s *selector) matchBlocks(sh byteShuffle) isa.Operand {
 		return s.concatenate(sh.domain, sh.sources[0], sized(sh.sources[1], half))
 	case len(picks) == 2 && (sh.uses(1) || !s.CPU.AVX512):
 		op := domains{isa.VPERM2I128, isa.VPERM2F128}.of(sh.domain)
-		return s.lanewise(op, sh.sources[0], sh.sources[1], control(picks, 4))
+		return s.rearrange(op, sh.sources[0], sh.sources[1], control(picks, 4))
 	case len(picks) == 4 && (!sh.uses(1) || allFrom(picks[:2], 0, 4) && allFrom(picks[2:], 4, 4)):
 		op := domains{isa.VSHUFI64X2, isa.VSHUFF64X2}.of(sh.domain)
-		return s.lanewise(op, sh.sources[0], sh.sources[1], control(picks, 2))
+		return s.rearrange(op, sh.sources[0], sh.sources[1], control(picks, 2))
 	}
 	return isa.Operand{}
 }
@@ -266,7 +266,7 @@ func (s *selector) matchPermuteQuadwords(sh byteShuffle) isa.Operand {
 		return isa.Operand{}
 	}
 	if picks := sh.pattern(8, 2*blockBytes); picks != nil {
-		return s.lanewise(permuteOps.of(laneOfSize(sh.domain, 8)), sh.sources[0], control(picks, 2))
+		return s.rearrange(permuteOps.of(laneOfSize(sh.domain, 8)), sh.sources[0], control(picks, 2))
 	}
 	return isa.Operand{}
 }
@@ -287,7 +287,7 @@ func (s *selector) permuteByTable(sh byteShuffle) isa.Operand {
 		if sh.uses(1) {
 			return s.update(permutePairOps.of(t), sh.sources[0], table, sh.sources[1])
 		}
-		return s.lanewise(permuteOps.of(t), table, sh.sources[0])
+		return s.rearrange(permuteOps.of(t), table, sh.sources[0])
 	}
 	return isa.Operand{}
 }
