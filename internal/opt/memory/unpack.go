@@ -78,7 +78,9 @@ func (l layout) unpacks(v *ir.Value) bool {
 	return false
 }
 
-func isMerge(v *ir.Value) bool { return v.Op == ir.OpPhi || v.Op == ir.OpSelect && v.Arg(0).Type == ir.I1 }
+func isMerge(v *ir.Value) bool {
+	return v.Op == ir.OpPhi || v.Op == ir.OpSelect && v.Arg(0).Type == ir.I1
+}
 
 // firstInput skips a select's condition.
 func firstInput(merge *ir.Value) int {
