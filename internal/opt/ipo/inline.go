@@ -20,7 +20,7 @@ import (
 const (
 	coldLimit  = 6
 	plainLimit = 45
-	hintLimit  = 70
+	hintLimit  = 100
 	// A call in a loop may cost loopBonus more, while the caller is smaller than smallCaller.
 	loopBonus    = 60
 	smallCaller  = 400
