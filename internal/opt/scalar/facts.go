@@ -57,11 +57,11 @@ func onlyEntry(dom *analysis.DomTree, b *ir.Block) (from ir.Edge, ok bool) {
 
 // edgeFacts passes on what holds when a block is left along one of its edges.
 func edgeFacts(from ir.Edge, learn func(analysis.Comparison)) {
-	switch last := from.Block.Last(); {
-	case last.Op == ir.OpBranch:
+	switch last := from.Block.Last(); last.Op {
+	case ir.OpBranch:
 		const depth = 3
 		conditionFacts(from.Block.Func, last.Arg(0), from.Index == 0, depth, learn)
-	case last.Op == ir.OpSwitch:
+	case ir.OpSwitch:
 		const mostExclusions = 4
 		x, cond, values := last.Arg(0), ir.NE, last.Cases()
 		if from.Index > 0 {

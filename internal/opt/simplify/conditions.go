@@ -116,9 +116,6 @@ func isIncrement(v *ir.Value) bool {
 // isNeverPoison reports whether v is a value that no speculation can have spoiled.
 func isNeverPoison(v *ir.Value) bool { return v.Op == ir.OpParam || v.Op == ir.OpFreeze }
 
-// trailingZeros returns how many of v's lowest bits are known to be zero.
-func trailingZeros(v *ir.Value) int64 { return int64(analysis.KnownBits(v).TrailingZeros()) }
-
 // leadingZeros returns how many of v's highest bits are known to be zero.
 func leadingZeros(v *ir.Value) int { return analysis.KnownBits(v).LeadingZeros(width(v)) }
 

@@ -247,6 +247,10 @@ func (s *simplifier) applyProcedures(v *ir.Value) *ir.Value {
 		return s.comparison(v)
 	case ir.OpExtract:
 		return s.extraction(v)
+	case ir.OpInsert:
+		return s.insertion(v)
+	case ir.OpVector, ir.OpSplat:
+		return s.assembly(v)
 	case ir.OpShuffle:
 		return s.shuffle(v)
 	}

@@ -1,6 +1,10 @@
 package simplify
 
-import "github.com/whet-compiler/whet/internal/ir"
+import (
+	"slices"
+
+	"github.com/whet-compiler/whet/internal/ir"
+)
 
 // extraction finds a lane where it was put in.
 func (s *simplifier) extraction(v *ir.Value) *ir.Value {
@@ -41,7 +45,7 @@ func (s *simplifier) extraction(v *ir.Value) *ir.Value {
 
 // isAssembled reports whether a vector's lanes are at hand as scalars.
 func isAssembled(vector *ir.Value) bool {
-	return vector.Op == ir.OpInsert || vector.Op == ir.OpVector || vector.IsConstant()
+	return vector.Op == ir.OpInsert || vector.Op == ir.OpVector || vector.Op == ir.OpSplat || vector.IsConstant()
 }
 
 // extractFromCast looks through a bitcast whose argument was assembled from pieces.
@@ -79,4 +83,58 @@ func (s *simplifier) shuffle(v *ir.Value) *ir.Value {
 		return s.become(v, form{op: ir.OpSplat}, first.Arg(1))
 	}
 	return nil
+}
+
+// insertion recognizes the end of a chain of inserts that sets every lane.
+func (s *simplifier) insertion(v *ir.Value) *ir.Value {
+	if user := v.OnlyUser(); user != nil && user.Op == ir.OpInsert {
+		return nil
+	}
+	count := 0
+	for link := v; link.Op == ir.OpInsert && (link == v || link.NumUses() == 1); link = link.Arg(0) {
+		count++
+	}
+	if count < v.Type.Lanes() {
+		return nil
+	}
+	lanes := make([]*ir.Value, v.Type.Lanes())
+	link := v
+	for range lanes {
+		index := link.Arg(2)
+		if index.Op != ir.OpConst || index.Uint() >= uint64(len(lanes)) || lanes[index.Aux] != nil {
+			return nil
+		}
+		lanes[index.Aux], link = link.Arg(1), link.Arg(0)
+	}
+	return s.become(v, form{op: ir.OpVector}, lanes...)
+}
+
+// assembly recognizes a vector that repeats one scalar, or takes all its lanes from one or two others.
+func (s *simplifier) assembly(v *ir.Value) *ir.Value {
+	repeats, extracts := v.Op == ir.OpVector, true
+	for _, lane := range v.Args() {
+		repeats = repeats && lane == v.Arg(0)
+		extracts = extracts && lane.Op == ir.OpExtract && lane.Arg(0).Type == v.Type &&
+			lane.Arg(1).Op == ir.OpConst && lane.Arg(1).Uint() < uint64(v.Type.Lanes())
+	}
+	if repeats {
+		return s.become(v, form{op: ir.OpSplat}, v.Arg(0))
+	}
+	if !extracts {
+		return nil
+	}
+	var sources []*ir.Value
+	mask := make([]int32, v.Type.Lanes())
+	for i := range mask {
+		lane := v.Arg(i % v.NumArgs())
+		if !slices.Contains(sources, lane.Arg(0)) {
+			sources = append(sources, lane.Arg(0))
+		}
+		if len(sources) > 2 {
+			return nil
+		}
+		mask[i] = int32(slices.Index(sources, lane.Arg(0))*len(mask) + int(lane.Arg(1).Aux))
+	}
+	sources = append(sources, s.f.Undef(v.Type))
+	return s.adopt(ir.Before(v).Shuffle(sources[0], sources[1], mask))
 }
