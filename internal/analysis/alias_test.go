@@ -150,3 +150,24 @@ func TestWhatCallsTouch(t *testing.T) {
 		}
 	}
 }
+
+func TestTagsOfCopies(t *testing.T) {
+	_, locations, _ := aliasFixture(t)
+	integer, float := locations["Int"].Tag, locations["Float"].Tag
+	members := []ir.AccessMember{{Offset: 0, Size: 4, Tag: float}, {Offset: 4, Size: 4, Tag: float}, {Offset: 12, Size: 4, Tag: integer}}
+	floats, mixed := analysis.CopyTag(members[:2]), analysis.CopyTag(members)
+	if analysis.TagsMayAlias(floats, integer) || !analysis.TagsMayAlias(floats, float) {
+		t.Error("a copy of floats must alias floats alone")
+	}
+	if !analysis.TagsMayAlias(mixed, integer) || !analysis.TagsMayAlias(mixed, locations["Y"].Tag) || !analysis.TagsMayAlias(mixed, float) {
+		t.Error("a copy must alias each of its members")
+	}
+	for _, test := range []struct {
+		offset, size int64
+		want         *ir.AccessTag
+	}{{0, 8, float}, {4, 4, float}, {8, 4, nil}, {12, 4, integer}, {4, 12, nil}} {
+		if got := analysis.PartTag(mixed, test.offset, test.size); got != test.want {
+			t.Errorf("%d bytes at %d: got %v, want %v", test.size, test.offset, got, test.want)
+		}
+	}
+}

@@ -66,7 +66,8 @@ func (c *copyOptimizer) visitCopy(v *ir.Value) (changed bool) {
 	case isWordOrLess(to.Size):
 		b := ir.Before(v)
 		load := b.Load(ir.Int(8*int(to.Size)), from.Pointer, v.Align())
-		b.Store(to.Pointer, load, v.Align()).Tag, load.Tag = v.Tag, v.Tag
+		load.Tag = analysis.PartTag(v.Tag, 0, to.Size)
+		b.Store(to.Pointer, load, v.Align()).Tag = load.Tag
 		v.Remove()
 	case v.Op == ir.OpMemmove && (overlap == analysis.NoAlias || c.aliases.IsConstant(from.Pointer)):
 		v.Op = ir.OpMemcpy
