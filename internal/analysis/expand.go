@@ -158,7 +158,7 @@ func (e Expander) Count(c *ExitCount, plus int64) *ir.Value {
 	if !c.Guarded {
 		return count
 	}
-	stays := e.Compare(c.Stay, e.Expand(c.First, c.Moving.Type), c.Bound)
+	stays := e.Compare(c.Stay, e.Expand(c.First, c.Moving.Type), e.Expand(c.Limit, c.Moving.Type))
 	return e.emit(ir.OpSelect, ir.I64, 0, stays, count, e.f.Const(ir.I64, plus))
 }
 

@@ -322,8 +322,8 @@ func (in *Inductions) testExcludesWrap(c Counter, signed bool) (phi, next bool) 
 	}
 	before := ordering(step > 0, signed)
 	for _, b := range [...]*ir.Block{c.Loop.Latch(), c.Loop.Header} {
-		test, ok := ExitTestOf(c.Loop, b)
-		if !ok || test.Moving != c.Phi && test.Moving != c.Next || test.Stay != before && test.Stay != ir.NE {
+		test, ok := exitTestOf(c.Loop, b)
+		if !ok || !c.Loop.IsInvariant(test.Bound) || test.Moving != c.Phi && test.Moving != c.Next || test.Stay != before && test.Stay != ir.NE {
 			continue
 		}
 		if test.Stay == before && test.Moving == c.Phi {

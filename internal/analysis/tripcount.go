@@ -7,6 +7,7 @@ import (
 )
 
 // ExitTest is a branch that stays in a loop while "Moving Stay Bound" holds.
+// In a test by order, the bound may move too, to meet the other.
 type ExitTest struct {
 	Block         *ir.Block
 	Moving, Bound *ir.Value
@@ -15,8 +16,8 @@ type ExitTest struct {
 	Exit int
 }
 
-// ExitTestOf returns b's exit test, if it compares with an invariant.
-func ExitTestOf(loop *Loop, b *ir.Block) (ExitTest, bool) {
+// exitTestOf returns b's exit test. If one side is invariant, that is the bound.
+func exitTestOf(loop *Loop, b *ir.Block) (ExitTest, bool) {
 	branch := b.Last()
 	if branch.Op != ir.OpBranch || branch.Arg(0).Op != ir.OpICmp || loop.Contains(b.Succ(0)) == loop.Contains(b.Succ(1)) {
 		return ExitTest{}, false
@@ -29,7 +30,7 @@ func ExitTestOf(loop *Loop, b *ir.Block) (ExitTest, bool) {
 	if loop.IsInvariant(test.Moving) {
 		test.Moving, test.Bound, test.Stay = test.Bound, test.Moving, test.Stay.Swapped()
 	}
-	return test, HasAffineType(test.Moving) && loop.IsInvariant(test.Bound)
+	return test, HasAffineType(test.Moving)
 }
 
 // ExitCount is how often an exit test stays in the loop before it first
@@ -40,9 +41,10 @@ type ExitCount struct {
 	Distance Affine
 	Divisor  uint64
 	Extra    int64
-	// Guarded says that the count is instead 0 unless "First Stay Bound" holds.
+	// Guarded says that the count is instead 0 unless "First Stay Limit" holds.
 	Guarded bool
-	First   Affine
+	// First and Limit are the first values of Moving and Bound.
+	First, Limit Affine
 	// Max is an upper bound.
 	Max uint64
 }
@@ -95,7 +97,7 @@ func (in *Inductions) Trips(loop *Loop) *Trips {
 		if loop.nest.Of(b) != loop || !in.dom.Dominates(b, latch) {
 			continue
 		}
-		if test, ok := ExitTestOf(loop, b); ok {
+		if test, ok := exitTestOf(loop, b); ok {
 			if count, ok := in.count(loop, test, len(exits) == 1); ok {
 				trips.Counts = append(trips.Counts, count)
 				trips.MaxBackedges = min(trips.MaxBackedges, count.Max)
@@ -130,22 +132,28 @@ func lastValue(width int, before ir.Cond) int64 {
 }
 
 func (in *Inductions) count(loop *Loop, test ExitTest, onlyExit bool) (ExitCount, bool) {
-	r, ok := in.Recurrence(test.Moving, loop)
-	if !ok || !r.Step.IsConst() || r.Step.Const == 0 || r.Step.Const == math.MinInt64 {
+	moving, movingOK := in.Recurrence(test.Moving, loop)
+	bound, ok := in.Recurrence(test.Bound, loop)
+	step, boundStep := moving.Step.Const, bound.Step.Const
+	if !ok || !movingOK || !moving.Step.IsConst() || !bound.Step.IsConst() || step == 0 || step == math.MinInt64 {
 		return ExitCount{}, false
 	}
-	step := r.Step.Const
-	c := ExitCount{ExitTest: test, Type: test.Moving.Type.AsInt(), Divisor: uint64(max(step, -step)), First: r.Start}
-	c.Distance = in.Sub(in.Address(in.Of(test.Bound)), in.Address(r.Start))
 	// Until the end, Max is a bound on the distance.
-	c.Max = ir.ZeroExtend(-1, c.Type.Bits())
+	c := ExitCount{ExitTest: test, Type: test.Moving.Type.AsInt(), First: moving.Start, Limit: bound.Start}
+	c.Divisor, c.Max = uint64(max(step, -step))+uint64(max(boundStep, -boundStep)), ir.ZeroExtend(-1, c.Type.Bits())
+	c.Distance = in.Sub(in.Address(c.Limit), in.Address(c.First))
 	if step < 0 {
 		c.Distance = in.Scale(c.Distance, -1)
 	}
-	if test.Stay == ir.NE {
-		ok = in.meetsBound(loop, &c, onlyExit)
-	} else {
-		ok = test.Stay&ir.NE == ordering(step > 0, true) && in.passesBound(loop, &c, step, onlyExit)
+	switch {
+	case test.Stay == ir.NE:
+		ok = loop.IsInvariant(test.Bound) && in.meetsBound(loop, &c, onlyExit)
+	case test.Stay&ir.NE != ordering(step > 0, true):
+		ok = false
+	case loop.IsInvariant(test.Bound):
+		ok = in.passesBound(loop, &c, step, onlyExit)
+	default:
+		ok = in.converges(loop, &c, step, boundStep)
 	}
 	if !ok {
 		return ExitCount{}, false
@@ -219,50 +227,69 @@ func holdsAny(loop *Loop, matches func(*ir.Value) bool) bool {
 	return false
 }
 
-// passesBound completes the count of an ordered test, whose Distance is so far
-// that from the first value to the bound.
+// passesBound completes the count of a test by order with an invariant.
 func (in *Inductions) passesBound(loop *Loop, c *ExitCount, step int64, onlyExit bool) bool {
-	width, bound := c.Type.Bits(), in.Of(c.Bound)
-	strict := c.Stay&ir.Equal == 0
-	steady := in.movesSteadily(c.Moving, loop, c.Stay.IsSigned())
-	if !steady && (!strict || c.Divisor != 1) && !in.leavesRoom(c, bound) && (!onlyExit || !endsBeforeWrapping(loop, c)) {
-		return false
-	}
-	if strict {
-		c.Distance = c.Distance.Plus(-1)
-	}
-	// A rotated loop's guard tests the value one step before the first.
-	counter, isCounter := Counter{}, false
-	if addendSign(c.Moving) != 0 {
-		counter, isCounter = in.counter(c.Moving.Arg(0))
-	}
-	earlier := in.wrap(c.First.Plus(-step), width)
-	c.Max = in.maxDistance(c, c.First)
 	switch {
-	case (strict && c.Divisor == 1 || !steady || isCounter && counter.Next == c.Moving) &&
-		in.holdsOnEntry(loop, c.Stay, c.Moving.Type, earlier, bound):
-		c.Distance, c.Max = c.Distance.Plus(int64(c.Divisor)), in.maxDistance(c, earlier)
-	case in.holdsOnEntry(loop, c.Stay, c.Moving.Type, c.First, bound):
-		c.Extra = 1
-	case c.First.IsConst() && bound.IsConst():
-		c.Distance = Affine{}
+	case c.Stay&ir.Equal == 0 && c.Divisor == 1, in.leavesRoom(c), onlyExit && endsBeforeWrapping(loop, c):
+		in.measure(loop, c, step, 0, true)
+	case in.movesSteadily(c.Moving, loop, c.Stay.IsSigned()):
+		in.measure(loop, c, step, 0, in.isIncrement(c.Moving))
 	default:
-		c.Extra, c.Guarded = 1, true
+		return false
 	}
 	return true
 }
 
-// leavesRoom reports whether a step from any value that passes the test stays within the type.
-func (in *Inductions) leavesRoom(c *ExitCount, bound Affine) bool {
-	width, signed := c.Type.Bits(), c.Stay.IsSigned()
-	if width < 64 {
-		bound = in.Extended(c.Bound, signed)
+// converges completes the count of a test between two counters that approach each other.
+func (in *Inductions) converges(loop *Loop, c *ExitCount, step, boundStep int64) bool {
+	signed := c.Stay.IsSigned()
+	if !isSmall(step) || !isSmall(boundStep) || step*boundStep >= 0 ||
+		!in.movesSteadily(c.Moving, loop, signed) || !in.movesSteadily(c.Bound, loop, signed) {
+		return false
 	}
+	in.measure(loop, c, step, boundStep, in.isIncrement(c.Moving) && in.isIncrement(c.Bound))
+	return true
+}
+
+func (in *Inductions) isIncrement(v *ir.Value) bool {
+	if addendSign(v) == 0 {
+		return false
+	}
+	counter, ok := in.counter(v.Arg(0))
+	return ok && counter.Next == v
+}
+
+// measure turns the Distance between a test's first values, which do not wrap,
+// into its count. A rotated loop's guard tests the values one step earlier;
+// lookBack says that the step from those does not wrap either.
+func (in *Inductions) measure(loop *Loop, c *ExitCount, step, boundStep int64, lookBack bool) {
+	if c.Stay&ir.Equal == 0 {
+		c.Distance = c.Distance.Plus(-1)
+	}
+	width := c.Type.Bits()
+	earlier, earlierLimit := in.wrap(c.First.Plus(-step), width), in.wrap(c.Limit.Plus(-boundStep), width)
+	if lookBack && in.holdsOnEntry(loop, c.Stay, c.Moving.Type, earlier, earlierLimit) {
+		c.Distance, c.Max = c.Distance.Plus(int64(c.Divisor)), in.maxDistance(c, earlier, earlierLimit)
+		return
+	}
+	switch c.Max = in.maxDistance(c, c.First, c.Limit); {
+	case in.holdsOnEntry(loop, c.Stay, c.Moving.Type, c.First, c.Limit):
+		c.Extra = 1
+	case c.First.IsConst() && c.Limit.IsConst():
+		c.Distance = Affine{}
+	default:
+		c.Extra, c.Guarded = 1, true
+	}
+}
+
+// leavesRoom reports whether a step from any value that passes the test stays within the type.
+func (in *Inductions) leavesRoom(c *ExitCount) bool {
+	width, signed := c.Type.Bits(), c.Stay.IsSigned()
 	overshoot := int64(c.Divisor)
 	if c.Stay&ir.Equal == 0 {
 		overshoot--
 	}
-	r, ok := in.bounds(bound)
+	r, ok := in.bounds(in.Extended(c.Bound, signed))
 	all := typeInterval(width, signed)
 	if c.Stay&ir.Less != 0 {
 		return ok && r.within(interval{all.low, all.high - overshoot})
@@ -286,9 +313,9 @@ func (in *Inductions) movesSteadily(v *ir.Value, loop *Loop, signed bool) bool {
 }
 
 // maxDistance bounds how far a value that passes an ordered test is from the last that does.
-func (in *Inductions) maxDistance(c *ExitCount, passing Affine) uint64 {
+func (in *Inductions) maxDistance(c *ExitCount, passing, bound Affine) uint64 {
 	width, signed := c.Type.Bits(), c.Stay.IsSigned()
-	lower, upper := passing, in.Of(c.Bound)
+	lower, upper := passing, bound
 	if c.Stay&ir.Greater != 0 {
 		lower, upper = upper, lower
 	}
@@ -308,97 +335,4 @@ func (in *Inductions) maxDistance(c *ExitCount, passing Affine) uint64 {
 		most--
 	}
 	return most
-}
-
-// claim is "low < high", or "low <= high", between numbers of one type.
-type claim struct {
-	low, high      Affine
-	width          int
-	strict, signed bool
-}
-
-// holdsOnEntry reports whether "a cond b" is known whenever a loop is entered.
-// The condition is an ordering.
-func (in *Inductions) holdsOnEntry(loop *Loop, cond ir.Cond, t ir.Type, a, b Affine) bool {
-	const maxDominators = 16
-	if cond&ir.Greater != 0 {
-		a, b = b, a
-	}
-	c := claim{a, b, t.Bits(), cond&ir.Equal == 0, cond.IsSigned()}
-	if a.IsConst() && b.IsConst() {
-		if c.signed {
-			return a.Const < b.Const || !c.strict && a.Const == b.Const
-		}
-		return uint64(a.Const) < uint64(b.Const) || !c.strict && a.Const == b.Const
-	}
-	if !c.strict && a.IsConst() && a.Const == lastValue(c.width, ordering(false, c.signed)) || in.follows(c, Affine{}) {
-		return true
-	}
-	block := loop.Header
-	for range maxDominators {
-		if block = in.dom.Parent(block); block == nil {
-			break
-		}
-		if len(block.Preds) == 1 && block.Pred(0).Last().Op == ir.OpBranch &&
-			in.implies(block.Pred(0).Last().Arg(0), block.Preds[0].Index == 0, c) {
-			return true
-		}
-	}
-	return false
-}
-
-// implies reports whether a claim follows from a condition's outcome.
-func (in *Inductions) implies(condition *ir.Value, outcome bool, c claim) bool {
-	if condition.Op == ir.OpAnd && outcome || condition.Op == ir.OpOr && !outcome {
-		x, y := condition.Arg(0), condition.Arg(1)
-		return x.Op == ir.OpICmp && in.implies(x, outcome, c) || y.Op == ir.OpICmp && in.implies(y, outcome, c)
-	}
-	if condition.Op != ir.OpICmp || !HasAffineType(condition.Arg(0)) {
-		return false
-	}
-	cond, low, high := condition.Cond(), condition.Arg(0), condition.Arg(1)
-	if !outcome {
-		cond = cond.Negated(ir.OpICmp)
-	}
-	if cond == ir.NE && high.IsIntConst(0) {
-		cond = ir.UGT
-	}
-	if cond.IsEquality() {
-		return false
-	}
-	if cond&ir.Greater != 0 {
-		low, high = high, low
-	}
-	width, strict, signed := low.Type.Bits(), cond&ir.Equal == 0, cond.IsSigned()
-	if width == c.width && signed == c.signed && in.Of(high).Equal(c.high) {
-		known := in.Of(low)
-		if known.Equal(c.low) && (strict || !c.strict) {
-			return true
-		}
-		if known.IsConst() && c.low.IsConst() && c.low.Const >= 0 && c.low.Const < known.Const {
-			return true
-		}
-	}
-	a, b := in.Extended(low, signed), in.Extended(high, signed)
-	if !in.fits(a, 64, signed || width < 64) || !in.fits(b, 64, signed || width < 64) {
-		return false
-	}
-	slack := in.Sub(b, a)
-	if strict {
-		slack = slack.Plus(-1)
-	}
-	return in.follows(c, slack)
-}
-
-// follows reports whether a claim holds given that slack is not negative.
-func (in *Inductions) follows(c claim, slack Affine) bool {
-	if !in.fits(c.low, c.width, c.signed) || !in.fits(c.high, c.width, c.signed) {
-		return false
-	}
-	// Constants near the ends of the range would overflow below.
-	if !in.fits(c.low, 61, true) || !in.fits(c.high, 61, true) || !in.fits(slack, 61, true) {
-		return false
-	}
-	margin, ok := in.bounds(in.Sub(in.Sub(c.high, c.low), slack))
-	return ok && (margin.low > 0 || margin.low == 0 && !c.strict)
 }

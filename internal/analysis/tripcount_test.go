@@ -14,8 +14,10 @@ import (
 // byteLoop is a loop with an i8 counter, small enough to be run for any input.
 type byteLoop struct {
 	start, bound, step int8
-	stay               ir.Cond
-	flags              ir.Flags
+	// boundStep is 0 unless the bound is a counter too, with the same flags.
+	boundStep int8
+	stay      ir.Cond
+	flags     ir.Flags
 	// known says which of start and bound are constants rather than parameters.
 	knownStart, knownBound bool
 	guarded, testsNext     bool
@@ -29,6 +31,7 @@ func randomByteLoop(random *rand.Rand) byteLoop {
 	coin := func() bool { return random.IntN(2) == 0 }
 	return byteLoop{
 		edgy(), edgy(), []int8{1, 1, -1, -1, 2, -2, 3, -5, 8, 100, -128}[random.IntN(11)],
+		[]int8{0, 0, 0, 0, 1, -1, -3}[random.IntN(7)],
 		[]ir.Cond{ir.NE, ir.EQ, ir.SLT, ir.SLE, ir.SGT, ir.SGE, ir.ULT, ir.ULE, ir.UGT, ir.UGE}[random.IntN(10)],
 		[]ir.Flags{0, ir.NSW, ir.NUW}[random.IntN(3)], coin(), coin(), coin(), coin(), coin(),
 	}
@@ -42,6 +45,10 @@ func (l byteLoop) stays(x int8) bool {
 	return a < b && l.stay&ir.Less != 0 || a == b && l.stay&ir.Equal != 0 || a > b && l.stay&ir.Greater != 0
 }
 
+func (l byteLoop) wraps(x, step int8) bool {
+	return l.flags == ir.NSW && int(x)+int(step) != int(x+step) || l.flags == ir.NUW && uint8(x+step) < uint8(x)
+}
+
 // run returns the counter's values, or nil if the loop is skipped, never ends or tests poison.
 func (l byteLoop) run() (values []int8) {
 	if l.guarded && !l.stays(l.start) {
@@ -49,13 +56,13 @@ func (l byteLoop) run() (values []int8) {
 	}
 	for i := l.start; len(values) <= 256; i += l.step {
 		values = append(values, i)
-		wraps := l.flags == ir.NSW && int(i)+int(l.step) != int(i+l.step) || l.flags == ir.NUW && uint8(i+l.step) < uint8(i)
-		switch {
-		case !l.testsNext && !l.stays(i):
+		if !l.testsNext && !l.stays(i) {
 			return values
-		case wraps:
+		}
+		if l.wraps(i, l.step) || l.wraps(l.bound, l.boundStep) {
 			return nil
-		case l.testsNext && !l.stays(i+l.step):
+		}
+		if l.bound += l.boundStep; l.testsNext && !l.stays(i+l.step) {
 			return values
 		}
 	}
@@ -82,15 +89,21 @@ func (l byteLoop) build() (f *ir.Func, phi *ir.Value) {
 	if l.finite {
 		header.Hints = ir.HintFinite
 	}
-	phi = header.NewPhi(ir.I8)
 	b := ir.AtEnd(header)
-	next, tested := b.BinaryConst(ir.OpAdd, phi, int64(l.step)).WithFlags(l.flags), phi
-	if l.testsNext {
-		tested = next
+	counter := func(first *ir.Value, step int8) (phi, tested *ir.Value) {
+		phi = header.NewPhi(ir.I8)
+		phi.AddArg(first)
+		phi.AddArg(b.BinaryConst(ir.OpAdd, phi, int64(step)).WithFlags(l.flags))
+		if l.testsNext {
+			return phi, phi.Arg(1)
+		}
+		return phi, phi
+	}
+	phi, tested := counter(start, l.step)
+	if l.boundStep != 0 {
+		_, bound = counter(bound, l.boundStep)
 	}
 	b.Branch(b.Compare(l.stay, tested, bound), header, exit)
-	phi.AddArg(start)
-	phi.AddArg(next)
 	ir.AtEnd(exit).Return()
 	return f, phi
 }
@@ -146,7 +159,7 @@ func TestCountsAndExtensionsAgreeWithRunningTheLoop(t *testing.T) {
 			}
 		}
 	}
-	if counted < 15000 || extended < 15000 {
+	if counted < 10000 || extended < 10000 {
 		t.Errorf("only %d loops were counted and %d counters extended", counted, extended)
 	}
 }

@@ -70,6 +70,13 @@ func (p *Prelude) BypassIf(condition *ir.Value) {
 	p.open = next
 }
 
+// BypassIfFewer leaves a loop that runs fewer times than a stage needs to the original.
+func (p *Prelude) BypassIfFewer(width int64) {
+	if b := p.builder(p.open); p.trips.Op != ir.OpConst {
+		p.BypassIf(b.Compare(ir.ULT, p.trips, b.Const(ir.I64, width)))
+	}
+}
+
 func (p *Prelude) passToRest() {
 	for i, phi := range p.resumed {
 		phi.AddArg(p.Carried[i])

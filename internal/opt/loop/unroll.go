@@ -97,7 +97,7 @@ func (t *Tools) fullCount(loop *analysis.Loop, early bool, budget *int) *analysi
 		return nil
 	}
 	copies := int(count.Max) + 1
-	size := (copies - 1) * max(1, t.sizeOf(loop.Blocks...)-loopOverhead)
+	size := (copies - 1) * max(1, t.foldedSize(loop))
 	limit := fullBudget
 	switch {
 	case hints&ir.HintUnroll != 0 && size <= hintedBudget:
@@ -116,6 +116,20 @@ func (t *Tools) fullCount(loop *analysis.Loop, early bool, budget *int) *analysi
 	}
 	*budget -= size
 	return count
+}
+
+// foldedSize estimates one copy of a loop, in which the test and arithmetic on the counter are constants or offsets.
+func (t *Tools) foldedSize(loop *analysis.Loop) int {
+	const test = 2
+	size := t.sizeOf(loop.Blocks...) - test
+	for v := range Values(loop) {
+		if size <= foldingBudget && isArithmetic(v) {
+			if _, ok := t.Inductions.Recurrence(v, loop); ok {
+				size--
+			}
+		}
+	}
+	return size
 }
 
 // indexesKnownMemory reports whether a loop's copies would read a constant

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	maxChecks       = 12
-	maxHintedChecks = 48
-	widestVector    = 256
+	minChecks    = 8
+	maxChecks    = 40
+	widestVector = 256
 	// farApart keeps the arithmetic on offsets and steps from overflowing.
 	farApart = 1 << 40
 	// A load that straddles stores fewer vectors back than this waits for them to reach the cache.
@@ -58,9 +58,10 @@ func (p *plan) testPairs() refusal {
 			}
 		}
 	}
-	limit := maxChecks
+	// A larger body can repay more.
+	limit := min(maxChecks, minChecks+len(p.accesses))
 	if p.loop.Header.Hints&ir.HintVectorize != 0 {
-		limit = maxHintedChecks
+		limit = maxChecks
 	}
 	if len(p.checks) > limit {
 		return "its arrays may overlap, and ruling that out would take " + refusal(strconv.Itoa(len(p.checks))) +

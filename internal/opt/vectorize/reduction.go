@@ -114,11 +114,16 @@ func (r *reduction) followChain(chain []*ir.Value) (ordered bool) {
 			return false
 		}
 		if step != ir.OpInvalid {
-			op, ordered = step, ordered || v.Type.IsFloat() && !v.Has(ir.Reassoc)
+			op, ordered = step, ordered || v.Type.IsFloat() && !v.Has(ir.Reassoc) && !isExtremeMagnitude(v)
 		}
 	}
 	r.op = op
 	return ordered
+}
+
+// isExtremeMagnitude reports whether v is fmin or fmax of a magnitude, which is never the zero that could tie with another.
+func isExtremeMagnitude(v *ir.Value) bool {
+	return (v.Op == ir.OpMinNum || v.Op == ir.OpMaxNum) && (v.Arg(0).Op == ir.OpFAbs || v.Arg(1).Op == ir.OpFAbs)
 }
 
 // stepOf returns the operation that a link of the chain applies, or none if it chooses among links.

@@ -1,6 +1,7 @@
 package vectorize
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -9,12 +10,18 @@ import (
 	"github.com/whet-compiler/whet/internal/opt/loop"
 )
 
+// cheapChecks is the most that even a loop too short for vectors is made to run.
+const cheapChecks = 2
+
 // transform puts the checks and the vector loops before the original, which
 // stays for the last few iterations and for arrays that overlap.
 func (p *plan) transform(s shape) {
 	loop.Close(p.Dom, p.loop, &p.Updater)
 	e := p.Inductions.Expander()
 	prelude := loop.NewPrelude(p.loop, e, p.count, p.overreads)
+	if len(p.assumed)+len(p.checks) > cheapChecks {
+		prelude.BypassIfFewer(int64(cmp.Or(s.epilogue, s.lanes)))
+	}
 	if len(p.assumed) > 0 {
 		prelude.BypassIf(p.wraps(e))
 	}

@@ -14,6 +14,13 @@ KERNEL(vector, constant_count, double, double, double, for (int i = 0; i < 103; 
 APART(vector, whole_vectors, float, float, float, for (int i = 0; i < 64; i++) a[i] = b[i] * c[i])
 KERNEL(vector, backward, double, double, double, for (int i = n - 1; i >= 0; i--) a[i] = b[i] + c[i])
 KERNEL(vector, backward_values, int, int, int, int x = k; for (int i = n; i > 0; i--) a[i] = x = (b[i] ^ i) + c[n - i]; return x)
+KERNEL(vector, reverse, int, int, int, for (int i = k, j = n; i < j; i++, j--) { int t = a[i]; a[i] = a[j]; a[j] = t; })
+KERNEL(vector, reverse_pointers, short, short, short, for (short *end = a + n; a < end; a++, end--) { short t = *a; *a = *end; *end = t; })
+KERNEL(vector, butterfly, double, double, double, FOR {
+    double re = a[i + n] * c[i] - b[i + n] * c[i + 1], im = a[i + n] * c[i + 1] + b[i + n] * c[i];
+    a[i + n] = a[i] - re; b[i + n] = b[i] - im; a[i] += re; b[i] += im; })
+KERNEL(vector, convolution, float, float, float, FOR {
+    float s = 0; for (int y = 0; y < 5; y++) for (int x = 0; x < 5; x++) s += b[y * n + i + x] * c[y * 5 + x]; a[i] = s; })
 KERNEL(vector, mirror, int, int, int, FOR a[i] = b[n - i] + 1)
 KERNEL(vector, rows, double, double, double, for (int r = 0; r < k; r++) FOR a[r * n + i] += b[r] * c[(r + 1) * n + i])
 KERNEL(vector, triangle, float, float, float, for (int r = 0; r < n; r += 9) for (int i = r + 1; i < n; i++) a[i] -= b[i + r])
@@ -73,6 +80,7 @@ KERNEL(vector, count_if, float, float, float, int s = 0; FOR if (a[i] > b[i]) s+
 KERNEL(vector, sum_if, int, u32, int, u32 s = 0; FOR if (a[i] & 1) s += b[i]; return s)
 KERNEL(vector, contains, short, short, short, int found = k; FOR if ((a[i] & 63) == 7) found = 100; return found)
 KERNEL(vector, max_norm, double, double, double, double m = 0; FOR { double d = fabs(a[i] - b[i]); if (d > m) m = d; } return m)
+KERNEL(vector, fmax_norm, float, float, float, float m = k; FOR m = fmaxf(m, fabsf(a[i])); return m)
 KERNEL(scalar, float_sum, float, float, float, float s = 0; FOR s += a[i]; return s)
 KERNEL(scalar, prefix_sum, u32, u32, u32, u32 s = 0; FOR a[i] = s += b[i])
 KERNEL(scalar, polynomial, u32, u32, u32, u32 h = 0; FOR h = h * 31 + a[i]; return h)
