@@ -69,8 +69,9 @@ func run(args []string, out io.Writer) (err error) {
 
 // fuzzReader leaves a failing input in the package's testdata, where go test finds it.
 func (c *campaign) fuzzReader(pkg, target string, duration time.Duration) error {
+	// By default the fuzzer would spend up to a minute on shrinking each new input.
 	command := exec.Command("go", "test", "github.com/whet-compiler/whet/internal/"+pkg, "-run=^$", "-fuzz=^"+target+"$",
-		"-fuzztime="+duration.String(), fmt.Sprint("-parallel=", c.jobs))
+		"-fuzztime="+duration.String(), "-fuzzminimizetime=20x", fmt.Sprint("-parallel=", c.jobs))
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", pkg, err, output)
 	}
