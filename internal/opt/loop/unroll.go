@@ -60,7 +60,10 @@ func unrollFully(ctx *pass.Context, f *ir.Func, early bool) (changed bool) {
 			}
 		}
 		for _, c := range chosen {
-			Close(t.Dom, c.loop, &t.Updater)
+			// A single iteration is not copied, so it may hold an invoke, which cannot be closed.
+			if c.count.Max > 0 {
+				Close(t.Dom, c.loop, &t.Updater)
+			}
 		}
 		nested := false
 		for _, c := range chosen {
