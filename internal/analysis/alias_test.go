@@ -25,6 +25,8 @@ func @f(%p: ptr, %q: ptr, %only: ptr noalias, %i: i64, %j: i64, %k: i32, %c: i1)
   call @look(%private)
   %found: ptr = load %q
   %either: ptr = select %c, %private, @first
+  %table: ptr = select %c, @fixed, %q
+  %entry: ptr = load %table
   %p4: ptr = ptradd inbounds %p, i64 4
   %i8: i64 = mul nsw %i, 8
   %j8: i64 = mul nsw %j, 8
@@ -45,6 +47,7 @@ func @f(%p: ptr, %q: ptr, %only: ptr noalias, %i: i64, %j: i64, %k: i32, %c: i1)
   %masked: i64 = and %i, 255
   %pastmasked: ptr = ptradd %p4, %masked
 
+  %Entry: i32 = load %entry
   %P: i32 = load %p
   %P4: i32 = load %p4
   %PWide: i64 = load %p
@@ -120,6 +123,7 @@ func TestAlias(t *testing.T) {
 		{"P", "Only", no, true}, {"Found", "Only", no, true}, {"P", "Shared", no, true}, {"P", "Heap", no, true},
 		{"Found", "Private", no, true}, {"Found", "Shared", may, false},
 		{"First", "Second", no, true}, {"First", "First4", no, true}, {"First", "P", may, false}, {"Hidden", "P", no, true},
+		{"Hidden", "Found", no, true}, {"Hidden", "Entry", may, false},
 		{"Either", "Second", no, true}, {"Either", "First", may, false}, {"Either", "Private", may, false},
 		{"PI", "PI1", no, false}, {"PI", "PJ", may, false}, {"PI", "PJ4", no, false},
 		{"PK", "PK4", must, false}, {"PK", "PWraps", may, false}, {"P", "PastMasked", no, false}, {"P4", "PastMasked", may, false},

@@ -127,7 +127,7 @@ func (a *Aliases) excludes(object, other *ir.Value, access Location) bool {
 		if data == nil {
 			return false
 		}
-		return IsIdentified(other) || data.Unescaped && comesFromOutside(other) ||
+		return IsIdentified(other) || data.Unescaped && a.comesFromOutside(other) ||
 			data.Defined && !object.Symbol().IsInterposable() && access.IsExact() && access.Size > data.Size
 	case !a.isLocalOrRestrict(object):
 		return false
@@ -145,7 +145,7 @@ func (a *Aliases) excludes(object, other *ir.Value, access Location) bool {
 
 // comesFromOutside reports whether a pointer can only be an address that has
 // escaped. Passes may put others in constant tables.
-func comesFromOutside(v *ir.Value) bool {
+func (a *Aliases) comesFromOutside(v *ir.Value) bool {
 	return v.Op == ir.OpParam || v.Op == ir.OpCall || v.Op == ir.OpResult ||
-		v.Op == ir.OpLoad && !isConstantGlobal(UnderlyingObject(v.Arg(0)))
+		v.Op == ir.OpLoad && a.AllObjects(v.Arg(0), func(object *ir.Value) bool { return !isConstantGlobal(object) })
 }
