@@ -139,21 +139,24 @@ func (a *Allocator) worth(val *value) float32 {
 	}
 	block := &a.f.Blocks[a.block]
 	distance := val.nextUse - a.instr
+	chance := float32(1)
 	if val.nextUse == beyondBlock {
-		chance, further := a.outlook(val, a.blocks[a.block].rank+1)
-		saving, distance = saving*chance, block.End-a.instr+further
-	} else if val.nextUse == block.End-1 && len(block.Succs) == 1 && a.flowsIntoMemory(val) {
-		saving *= coldRatio
+		var further int32
+		chance, further = a.outlook(val, a.blocks[a.block].rank+1)
+		distance = block.End - a.instr + further
 	}
+	if leaves := val.nextUse == beyondBlock || val.nextUse == block.End-1 && len(block.Succs) == 1; leaves && val.flowsTo != NoVirt {
+		if r, placed := a.destination(val); placed && r == NoReg {
+			chance *= coldRatio // it has to be stored anyway
+		} else if placed && val.flowWeight >= a.frequency*likelyRatio {
+			chance = 1
+		}
+	}
+	saving *= chance
 	if a.instr < a.nextCall && a.nextCall < val.nextUse && !a.machine.CalleeSaved.has(val.reg) {
 		saving *= coldRatio
 	}
 	return saving / float32(distance+2)
-}
-
-func (a *Allocator) flowsIntoMemory(val *value) bool {
-	r, placed := a.destination(val)
-	return placed && r == NoReg
 }
 
 // outlook estimates the chance that a value is needed in a register again, in

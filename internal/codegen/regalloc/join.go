@@ -23,6 +23,7 @@ type candidate struct {
 	lastRegion                  int32   // the first block of the last region that uses it
 	limit                       float32 // its accesses if that region needs a reload
 	leastCrossing, mostCrossing float32 // see phiCrossing
+	tiesUp                      bool    // a phi that needs its register for most of an iteration
 	sheltered                   bool    // it should have a callee-saved register
 }
 

@@ -213,7 +213,27 @@ func (a *Allocator) weighLoopUses(ranks span) {
 			}
 		}
 		c.leastCrossing, c.mostCrossing = a.phiCrossing(phi, ranks)
+		c.tiesUp = !a.restsMostly(phi, ranks)
 	}
+}
+
+// restsMostly reports whether a header phi dies so early, and is replaced so late,
+// that its register serves other values for most of an iteration.
+func (a *Allocator) restsMostly(phi Phi, ranks span) bool {
+	val, last := &a.values[phi.Def], a.order[ranks.end-1]
+	if val.global >= 0 {
+		return false
+	}
+	length := a.position(last, a.f.Blocks[last].End) - a.blocks[a.block].position
+	for index, pred := range a.f.Blocks[a.block].Preds {
+		if input := phi.Inputs[index]; input != NoVirt && a.blocks[pred].rank >= ranks.first {
+			next := &a.values[input]
+			if next.block >= 0 && 2*(a.position(next.block, next.definedAt)-a.position(a.block, val.lastLocalUse)) < length {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // loopGain counts the memory accesses that a register saves a candidate. Having
@@ -234,6 +254,9 @@ func (a *Allocator) admitCandidates(survey *loopSurvey) {
 			continue
 		}
 		gain, shortage := a.loopGain(&c), survey.shortage[class][taken[class]]
+		if c.tiesUp {
+			shortage *= 2 // evicting it takes a store as well
+		}
 		if gain <= shortage || shortage > a.arriving && c.accesses <= shortage {
 			continue
 		}

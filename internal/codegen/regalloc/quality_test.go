@@ -168,6 +168,22 @@ func TestPhisInMemoryAreNotCopied(t *testing.T) {
 	}
 }
 
+func TestSurplusAccumulatorsStayInMemory(t *testing.T) {
+	b := newBuilder()
+	header := b.openLoop()
+	var sums []Virt
+	for range 20 {
+		sum, inputs := b.phi(vector, NoVirt, NoVirt)
+		terms := b.values(vector, 2)
+		inputs[1] = b.add(b.add(terms[0], terms[1]), sum)
+		sums = append(sums, inputs[1])
+	}
+	b.closeLoop(header)
+	b.read(sums...)
+	// Fourteen fit beside the two terms; each of the others costs a load and a store.
+	b.expectOverhead(t, 2, 12)
+}
+
 func TestSlotsAreReusedUnlessReturningTwice(t *testing.T) {
 	for returnsTwice, want := range map[bool]int32{false: 8, true: 24} {
 		b := newBuilder()
