@@ -160,7 +160,11 @@ func resize(w *writer, op string, t ir.Type) {
 		op = "trunc"
 	}
 	x := w.operand(t)
-	w.finish(w.convert(op, pick(w, x, w.binary("add", x, x), w.binary(pick(w, "lshr", "ashr"), x, integer(t, t.ElemBits()/2))), to))
+	if narrow := min(to.ElemBits(), 16); op == "trunc" && w.IntN(2) == 0 {
+		x = w.call("smin", x, integer(t, 1<<(narrow-w.IntN(2))-w.IntN(2)))
+		x = w.call("smax", x, integer(t, pick(w, 0, 0, -1, -1<<(narrow-1))))
+	}
+	w.finish(w.convert(op, pick(w, x, x, x, w.binary("add", x, x), w.binary(pick(w, "lshr", "ashr"), x, integer(t, t.ElemBits()/2))), to))
 }
 
 // otherFloat returns a float type of t's shape. Vectors of f80 have no layout to test.

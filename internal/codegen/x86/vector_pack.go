@@ -1,6 +1,8 @@
 package x86
 
 import (
+	"slices"
+
 	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/codegen/x86/isa"
 	"github.com/whet-compiler/whet/internal/ir"
@@ -21,22 +23,66 @@ var packOps = [...]struct {
 
 // packingsOf returns the instructions that would not saturate on v's register.
 func packingsOf(v *ir.Value) (fit packings) {
-	uniform := uniformBytes(v, uniformityDepth)
+	uniform := uniformBytes(v, searchDepth)
+	v = underBitcasts(v)
+	for i, pack := range packOps {
+		fits := v.Op == ir.OpUndef || pack.signed && uniform >= 2*pack.unit
+		if !fits && v.Type.IsInt() && v.Type.ElemBits() == 16*pack.unit {
+			fits = laneBounds(v, searchDepth).fits(8*pack.unit, pack.signed)
+		}
+		if fits {
+			fit |= 1 << i
+		}
+	}
+	return fit
+}
+
+func underBitcasts(v *ir.Value) *ir.Value {
 	for v.Op == ir.OpBitcast {
 		v = v.Arg(0)
 	}
-	for i, pack := range packOps {
-		width := 16 * pack.unit
-		switch {
-		case v.Op == ir.OpUndef, pack.signed && uniform >= 2*pack.unit:
-		case !v.Type.IsInt() || v.Type.ElemBits() != width:
-			continue
-		case pack.signed && analysis.SignBits(v) <= width/2, !pack.signed && analysis.KnownBits(v).LeadingZeros(width) < width/2:
-			continue
-		}
-		fit |= 1 << i
+	return v
+}
+
+// bounds are the least and the greatest value that any lane may have, as signed numbers.
+type bounds struct{ low, high int64 }
+
+func (b bounds) fits(width int, signed bool) bool {
+	if signed {
+		return analysis.MinSigned(width) <= b.low && b.high <= analysis.MaxSigned(width)
 	}
-	return fit
+	return b.low >= 0 && b.high < 1<<width
+}
+
+// laneBounds sees through what comes before a narrowing: clamps, and other narrowings.
+func laneBounds(v *ir.Value, depth int) bounds {
+	width := v.Type.ElemBits()
+	switch {
+	case v.Op == ir.OpConst:
+		return bounds{v.Aux, v.Aux}
+	case depth == 0:
+	case v.Op == ir.OpSMin:
+		x, y := laneBounds(v.Arg(0), depth-1), laneBounds(v.Arg(1), depth-1)
+		return bounds{min(x.low, y.low), min(x.high, y.high)}
+	case v.Op == ir.OpSMax:
+		x, y := laneBounds(v.Arg(0), depth-1), laneBounds(v.Arg(1), depth-1)
+		return bounds{max(x.low, y.low), max(x.high, y.high)}
+	case v.Op == ir.OpUMin && v.Arg(1).Op == ir.OpConst && v.Arg(1).Aux >= 0:
+		return bounds{0, v.Arg(1).Aux}
+	case v.Op == ir.OpShuffle && !slices.ContainsFunc(v.ShuffleMask(), func(pick int32) bool { return pick%2 > 0 }):
+		first, second, wide := underBitcasts(v.Arg(0)), underBitcasts(v.Arg(1)), ir.Int(2*width)
+		if width < 64 && first.Type.Elem() == wide && second.Type.Elem() == wide {
+			x, y := laneBounds(first, depth-1), laneBounds(second, depth-1)
+			if both := (bounds{min(x.low, y.low), max(x.high, y.high)}); both.fits(width, true) {
+				return both
+			}
+		}
+	}
+	if zeros := analysis.KnownBits(v).LeadingZeros(width); zeros > 0 {
+		return bounds{0, 1<<(width-zeros) - 1}
+	}
+	used := width - analysis.SignBits(v) + 1
+	return bounds{analysis.MinSigned(used), analysis.MaxSigned(used)}
 }
 
 // isPacking reports whether the shuffle truncates lanes that some instruction packs as they are.
@@ -66,8 +112,8 @@ func (s *selector) packLowHalves(sh byteShuffle) isa.Operand {
 	return isa.Operand{}
 }
 
-// uniformityDepth bounds the search of uniformBytes.
-const uniformityDepth = 5
+// searchDepth bounds how far uniformBytes and laneBounds look.
+const searchDepth = 5
 
 // uniformBytes returns a size such that each aligned run of so many bytes in v
 // is all ones or zero, or 0.
