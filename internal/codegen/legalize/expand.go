@@ -285,6 +285,8 @@ func (l *legalizer) unsignedToFloat(v *ir.Value) *ir.Value {
 		return l.wordsToDoubles(v)
 	case v.Has(ir.NonNeg) || activeBits(x) < width:
 		return convert(x)
+	case t.IsVector() && t.ElemBits() > width && !l.Attrs.Has(ir.StrictFP):
+		return l.Binary(ir.OpFSub, l.plant(t, l.zext(t.AsInt(), x), 0x1p52), l.Float(t, 0x1p52))
 	case t.ElemBits() >= width:
 		// Each half converts exactly, so only the sum rounds.
 		high := l.Binary(ir.OpFMul, convert(l.lshr(x, width/2)), l.float(t, math.Ldexp(1, width/2)))
@@ -304,13 +306,15 @@ func (l *legalizer) wordsToDoubles(v *ir.Value) *ir.Value {
 		// Rounding down, the sum would turn 0 into -0.
 		return l.scalarize(v)
 	}
-	plant := func(half *ir.Value, base float64) *ir.Value {
-		return l.Reinterpret(t, l.binaryConst(ir.OpXor, half, int64(math.Float64bits(base))))
-	}
 	highBase := 0x1p84
 	if v.Op == ir.OpSIToFP {
 		highBase += 0x1p63
 	}
-	high := l.Binary(ir.OpFSub, plant(l.lshr(x, 32), highBase), l.Float(t, highBase+0x1p52))
-	return l.Binary(ir.OpFAdd, high, plant(l.and(x, l.lowBits(x.Type, 32)), 0x1p52))
+	high := l.Binary(ir.OpFSub, l.plant(t, l.lshr(x, 32), highBase), l.Float(t, highBase+0x1p52))
+	return l.Binary(ir.OpFAdd, high, l.plant(t, l.and(x, l.lowBits(x.Type, 32)), 0x1p52))
+}
+
+// plant returns the doubles of type t whose bits are those of base, with the low ones flipped by x.
+func (l *legalizer) plant(t ir.Type, x *ir.Value, base float64) *ir.Value {
+	return l.Reinterpret(t, l.binaryConst(ir.OpXor, x, int64(math.Float64bits(base))))
 }

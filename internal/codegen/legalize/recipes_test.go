@@ -259,7 +259,7 @@ func (w *writer) callAcross(x, y value) value {
 	w.definitions = fmt.Sprintf("declare %s @OTHER.helper(%s)\ndefine %s @SELF.helper(%s) {\n  ret %v\n}\n",
 		name, types, name, parameters, params[len(params)-1-w.IntN(2)])
 	callee := "OTHER"
-	if t := x.t; t.IsVector() && (!slices.Contains(usualTypes, t.Elem()) || t.Bits() > 256 && t.Lanes()&(t.Lanes()-1) != 0) ||
+	if t := x.t; t.IsVector() && (!slices.Contains(usualTypes, t.Elem()) || t.Lanes()&(t.Lanes()-1) != 0 && t != ir.F32.Vector(3)) ||
 		!t.IsVector() && t.Bits() > 128 {
 		callee = "SELF" // no ABI covers the type
 	}

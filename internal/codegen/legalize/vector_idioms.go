@@ -18,6 +18,8 @@ func (l *legalizer) rewriteIdiom(v *ir.Value) bool {
 		better = l.gatherInserts(v)
 	case v.Op == ir.OpVector || v.Op == ir.OpSplat:
 		better = l.buildFromFewer(v)
+	case v.Op == ir.OpShuffle:
+		better = l.interleaveByHalves(v)
 	case v.Op == ir.OpAdd:
 		better = l.subtractNegation(v)
 	case v.Op == ir.OpTrunc && (v.Arg(0).Op == ir.OpLShr || v.Arg(0).Op == ir.OpAShr) && !isMask(v.Type) && !l.isScalarized(v.Type):
@@ -84,6 +86,31 @@ func (l *legalizer) buildFromFewer(v *ir.Value) *ir.Value {
 		return l.Shuffle(sources[0], sources[len(sources)-1], mask)
 	case isSplat:
 		return l.Splat(only, v.Type.Lanes())
+	}
+	return nil
+}
+
+// interleaveByHalves interleaves four or eight runs of lanes in rounds that each
+// interleave two, if they take several registers: then no part of a result
+// draws on more than two.
+func (l *legalizer) interleaveByHalves(v *ir.Value) *ir.Value {
+	mask := v.ShuffleMask()
+	lanes := len(mask)
+	if lanes != 2*v.Arg(0).Type.Lanes() || isMask(v.Type) || l.isScalarized(v.Type) || lanes < 4*l.partLanes(v.Type) {
+		return nil
+	}
+	interleaving := func(ways int) []int32 {
+		picks := make([]int32, lanes)
+		for i := range picks {
+			picks[i] = int32(i%ways*(lanes/ways) + i/ways)
+		}
+		return picks
+	}
+	for ways := 4; ways <= 8 && lanes%ways == 0; ways *= 2 {
+		if slices.Equal(mask, interleaving(ways)) {
+			pairs := l.Shuffle(v.Arg(0), v.Arg(1), interleaving(2))
+			return l.Shuffle(l.subvector(pairs, 0, lanes/2), l.subvector(pairs, lanes/2, lanes/2), interleaving(ways/2))
+		}
 	}
 	return nil
 }

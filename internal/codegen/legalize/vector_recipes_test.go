@@ -10,7 +10,7 @@ import (
 
 // vectorFamilies are tested on vectors only.
 var vectorFamilies = []family{
-	{"random single blend splat reverse rotate unpack interleave stride groups inlane shifted spread slice almost",
+	{"random single blend splat reverse rotate unpack interleave ways stride groups inlane shifted spread slice almost",
 		slices.Concat(usualTypes, usualTypes), permutation},
 	{"extract extract insert insert build", usualTypes, laneAccess},
 	{"add mul and or xor smin smax umin umax", usualInts, func(w *writer, op string, t ir.Type) {
@@ -27,6 +27,10 @@ func (w *writer) pattern(kind string, t ir.Type) []int {
 	if slices.Contains([]string{"random", "splat", "interleave", "stride", "spread", "slice"}, kind) {
 		length = pick(w, n, n, max(1, n/2), max(1, n/4), min(128, 2*n), 1+w.IntN(n))
 	}
+	ways := pick(w, 2, 4, 4, 8)
+	if kind == "ways" {
+		length = 2 * n
+	}
 	block := max(1, min(n, 128/t.ElemBits()))
 	start, step, group, half := w.IntN(n), 2+w.IntN(3), 1<<w.IntN(5), w.IntN(2)
 	table := make([]int, 2*max(n, length, block))
@@ -42,6 +46,7 @@ func (w *writer) pattern(kind string, t ir.Type) []int {
 		"rotate":     func(i int) int { return (i + start) % (n + half*n) },
 		"unpack":     func(i int) int { return i/block*block + half*block/2 + i%block/2 + i%2*n },
 		"interleave": func(i int) int { return half*n/2 + i/2 + i%2*n },
+		"ways":       func(i int) int { return i%ways*(length/ways) + i/ways },
 		"stride":     func(i int) int { return i*step + start%step },
 		"groups":     func(i int) int { return table[i/group]*group + i%group },
 		"inlane":     func(i int) int { return i/block*block + table[i%block]%block + half*n*(2*(i%block)/block) },

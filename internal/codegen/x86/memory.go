@@ -43,6 +43,8 @@ func (s *selector) storeValue(address isa.Operand, v *ir.Value) {
 	case v.Type == ir.F80:
 		s.pushX87(v)
 		s.emit(isa.FSTP, sized(address, x87Size))
+	case s.absorbs(v, ir.OpExtract) && v.Arg(0).Op != ir.OpLoad:
+		s.storeLane(address, v.Arg(0), int(v.Arg(1).Aux))
 	case isImmediate(v) && !v.Type.IsVector() && v.Type.Size() <= 8:
 		s.emit(isa.MOV, exact(address, v.Type), imm(immediateOf(v)))
 	default:

@@ -175,6 +175,20 @@ func (s *selector) extractLane(x *ir.Value, lane int) isa.Operand {
 	return s.compute(extractOps.of(t), t, source, imm(int64(lane)))
 }
 
+// storeLane writes one lane of a vector straight to memory.
+func (s *selector) storeLane(address isa.Operand, x *ir.Value, lane int) {
+	t, size := x.Type.Elem(), laneBytes(x.Type)
+	source := s.chunk(t, s.held(x), 16, lane*size/16)
+	switch lane %= 16 / size; {
+	case lane == 0 && size >= 4:
+		s.store(address, t, source)
+	case size == 8:
+		s.emit(isa.VMOVHPS, sized(address, size), source)
+	default:
+		s.emit(extractOps.of(t), sized(address, size), source, imm(int64(lane)))
+	}
+}
+
 // isOnlyExtracted reports whether every user of a vector takes one lane of it.
 func isOnlyExtracted(v *ir.Value) bool {
 	const manyUses = 64

@@ -95,7 +95,7 @@ func (s *selector) shuffleLowHalf(sh byteShuffle) isa.Operand {
 		return isa.Operand{}
 	}
 	chunks := chunksIn(sh.picks, half)
-	if len(chunks) > 2 || slices.Equal(chunks, []int{0, 1}) && !sh.isPacking() && sh.units(2) != nil {
+	if len(chunks) > 2 || slices.Equal(chunks, []int{0, 1}) && !sh.isPacking() {
 		return isa.Operand{}
 	}
 	var halves [2]isa.Operand
