@@ -19,6 +19,8 @@ type Prelude struct {
 	loop  *analysis.Loop
 	pos   ir.Pos
 	trips *ir.Value
+	// origin is the number of iterations that the lead-in does, or nil.
+	origin *ir.Value
 	// keepLast says that trips leaves out the last iteration.
 	keepLast bool
 	// open has no terminator yet, and is nil once every iteration is done.
@@ -37,6 +39,8 @@ type Stage struct {
 	width int64
 	// skipping goes past the stage, or is nil if it always runs.
 	skipping *ir.Block
+	// mayFinish says that it may do the last iteration.
+	mayFinish bool
 }
 
 // NewPrelude starts the prelude of a loop with a count. With keepLast, the
@@ -90,21 +94,42 @@ func (p *Prelude) Begin(width int64) (*Stage, bool) {
 	if p.open == nil || known && uint64(p.trips.Aux-p.Done.Aux) < uint64(width) {
 		return nil, false
 	}
+	// Earlier stages were wider, so they have done a multiple of the width.
+	var end *ir.Value
+	switch b := p.builder(p.open); {
+	case known:
+		end = b.Const(ir.I64, p.trips.Aux&-width)
+	case p.origin != nil:
+		end = b.Binary(ir.OpSub, p.trips, b.BinaryConst(ir.OpAnd, b.Binary(ir.OpSub, p.trips, p.origin), width-1))
+	default:
+		end = b.BinaryConst(ir.OpAnd, p.trips, -width)
+	}
+	s := p.begin(width, end)
+	s.mayFinish = !p.keepLast && (!known || end == p.trips)
+	return s, true
+}
+
+// LeadIn makes the first stage of a loop of one block. It runs some iterations
+// as they are, provided that the loop has at least a larger number.
+func (p *Prelude) LeadIn(t *Tools, iterations *ir.Value, atLeast int64) {
+	b := p.builder(p.open)
+	p.origin = b.Select(b.Compare(ir.ULT, p.trips, b.Const(ir.I64, atLeast)), p.Done, iterations)
+	t.fillWithCopies(p, p.begin(1, p.origin))
+}
+
+func (p *Prelude) begin(width int64, end *ir.Value) *Stage {
 	f := p.open.Func
-	s := &Stage{Preheader: p.open, Header: f.NewBlock(), width: width}
-	if known {
-		s.End = f.Const(ir.I64, p.trips.Aux&-width)
-	} else {
-		// Earlier stages were wider, so Done is a multiple of the width.
+	s := &Stage{Preheader: p.open, Header: f.NewBlock(), End: end, width: width}
+	if end.Op != ir.OpConst {
 		b := p.builder(p.open)
-		s.Preheader, s.skipping, s.End = f.NewBlock(), f.NewBlock(), b.BinaryConst(ir.OpAnd, p.trips, -width)
-		b.Branch(b.Compare(ir.EQ, s.End, p.Done), s.skipping, s.Preheader)
+		s.Preheader, s.skipping = f.NewBlock(), f.NewBlock()
+		b.Branch(b.Compare(ir.EQ, end, p.Done), s.skipping, s.Preheader)
 	}
 	p.builder(s.Preheader).Jump(s.Header)
 	s.Header.Hints = p.loop.Header.Hints&(ir.HintIndependent|ir.HintNoUnroll) | ir.HintFinite | ir.HintNoVectorize
 	s.Index = s.Header.NewPhi(ir.I64)
 	s.Index.AddArg(p.Done)
-	return s, true
+	return s
 }
 
 // Repeat ends a stage's body with the back edge, for which the caller gives its
@@ -133,7 +158,7 @@ func (p *Prelude) When(condition *ir.Value, build func(ir.Builder)) ir.Builder {
 // a function that gives an instruction's value in its last iteration.
 func (p *Prelude) End(s *Stage, carried []*ir.Value, last func(*ir.Value) *ir.Value) {
 	known := s.skipping == nil
-	if after := p.open; !p.keepLast && (!known || s.End == p.trips) {
+	if after := p.open; s.mayFinish {
 		for phi := range p.exit.Phis() {
 			v := phi.Arg(0)
 			if !p.loop.IsInvariant(v) {

@@ -261,20 +261,23 @@ func (t *Tools) gainsByUnrolling(loop *analysis.Loop) bool {
 
 // addUnrolledStage unrolls a closed loop of one block, which is in focus.
 func (t *Tools) addUnrolledStage(loop *analysis.Loop, copies int64) {
-	in, header := &t.Inductions, loop.Header
-	p := NewPrelude(loop, in.Expander(), in.Trips(loop).Exact(), false)
-	defer p.Finish()
-	stage, ok := p.Begin(copies)
-	if !ok {
-		return
+	p := NewPrelude(loop, t.Inductions.Expander(), t.Inductions.Trips(loop).Exact(), false)
+	if stage, ok := p.Begin(copies); ok {
+		t.fillWithCopies(p, stage)
 	}
+	p.Finish()
+}
+
+// fillWithCopies completes a stage with a copy of the loop's one block for each of its iterations.
+func (t *Tools) fillWithCopies(p *Prelude, stage *Stage) {
+	loop, header := p.loop, p.loop.Header
 	phis, carried := make([]*ir.Value, len(p.Phis)), make([]*ir.Value, len(p.Phis))
 	for i, phi := range p.Phis {
 		phis[i] = stage.Header.NewPhi(phi.Type)
 		phis[i].AddArg(p.Carried[i])
 	}
 	copy(carried, phis)
-	for range copies {
+	for range stage.width {
 		t.Cloner.Start(header.Func, header.Func)
 		for i, phi := range p.Phis {
 			t.Cloner.Map(phi, carried[i])

@@ -16,7 +16,7 @@ const (
 	checkCost = 3
 	stageCost = 4
 	// interleavedCost is the most that interleaving may make of an iteration.
-	interleavedCost = 32
+	interleavedCost = 40
 	maxInterleave   = 4
 	// maxInterleavedLanes keeps the main loop within reach of ordinary trip counts.
 	maxInterleavedLanes = 64
@@ -89,10 +89,40 @@ func (p *plan) shapeFor(e estimate, most int) shape {
 	if s.lanes*s.interleave > maxEpilogue || s.interleave > 1 {
 		s.epilogue = min(s.lanes, maxEpilogue)
 	}
-	if left := int((p.count.Max + 1) % uint64(s.lanes*s.interleave)); p.count.IsConst() && !p.overreads && left < s.epilogue {
+	if left := int((p.count.Max + 1) % uint64(s.lanes*s.interleave)); p.count.IsConst() && !p.overreads && left < s.epilogue &&
+		p.storeToAlign(s) == nil {
 		s.epilogue = 0
 	}
 	return s
+}
+
+// alignedTrips returns the trip count from which it pays to run a few scalar iterations to align the stores.
+func alignedTrips(lanes int) int64 {
+	const vectors = 48
+	return vectors * int64(lanes)
+}
+
+// storeToAlign returns the store of a long, simple loop over words that should
+// not straddle cache lines, or nil. Arrays from one allocator, and the rows of
+// one grid, tend to be misaligned alike, so its loads gain too.
+func (p *plan) storeToAlign(s shape) (store *access) {
+	if len(p.loop.Blocks) > 1 || p.count.Max < uint64(alignedTrips(s.lanes)) {
+		return nil
+	}
+	for i := range p.accesses {
+		a := &p.accesses[i]
+		if a.pattern != uniform && (a.pattern != contiguous || a.size() < 4 || int(a.size())*8*s.lanes != p.Target.VectorBits()) {
+			return nil
+		}
+		if store == nil && a.Op == ir.OpStore && a.pattern == contiguous {
+			store = a
+		}
+	}
+	// A loop that computes much for each access does not wait for memory.
+	if len(p.needed) > 3*len(p.accesses) {
+		return nil
+	}
+	return store
 }
 
 func (p *plan) fitsRegisters(e estimate, copies int) bool {

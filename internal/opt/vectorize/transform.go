@@ -3,6 +3,7 @@ package vectorize
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/whet-compiler/whet/internal/analysis"
@@ -27,6 +28,11 @@ func (p *plan) transform(s shape) {
 	}
 	if len(p.checks) > 0 {
 		prelude.BypassIf(p.conflict(e, s.lanes*s.interleave))
+	}
+	if a := p.storeToAlign(s); a != nil {
+		shortfall := e.Expand(p.Inductions.Scale(p.Inductions.Address(a.address.Start), -1), ir.I64)
+		elements := e.Binary(ir.OpLShr, shortfall, p.f.Const(ir.I64, int64(bits.TrailingZeros64(uint64(a.size())))))
+		prelude.LeadIn(p.Tools, e.Binary(ir.OpAnd, elements, p.f.Const(ir.I64, int64(s.lanes-1))), alignedTrips(s.lanes))
 	}
 	p.body.expand = e.Expand
 	p.addStage(prelude, s.lanes*s.interleave)

@@ -12,7 +12,7 @@
 #undef KERNEL
 #undef APART
 
-enum { ARRAY = 2 * 2000 * 8 };
+enum { ARRAY = 2 * 4000 * 8 };
 typedef double Kernel(void *, void *, void *, int, int);
 typedef struct { int size, is_float; } Element;
 
@@ -41,7 +41,7 @@ static int agree(Kernel *compiled, Kernel *reference, const int at[3], int n, in
 }
 
 static void check(const char *name, Kernel *compiled, Kernel *reference, int apart, const Element e[3]) {
-    static const int counts[] = {0, 1, 2, 3, 4, 7, 8, 9, 16, 17, 31, 32, 33, 47, 64, 65, 128, 139, 200};
+    static const int counts[] = {0, 1, 2, 3, 4, 7, 8, 9, 16, 17, 31, 32, 33, 47, 64, 65, 128, 139, 200, 421};
     static const int shifts[] = {0, 1, -1, 2, -3, 4, 7, -8, 15, 16, -17, 31, 32, -33, 63, 127, -128};
     enum { SHIFTS = sizeof shifts / sizeof *shifts };
     for (int i = 0; i < 3; i++)

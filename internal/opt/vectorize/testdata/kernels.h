@@ -1,6 +1,6 @@
 #pragma once
 /* A kernel gets three arrays, which may overlap, a count and a small number of
-   either sign. The arrays reach 2,000 elements each way. */
+   either sign. The arrays reach 4,000 elements each way. */
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>
