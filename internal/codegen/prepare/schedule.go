@@ -44,7 +44,7 @@ func isWorthSinking(v *ir.Value) bool {
 	if v.Op == ir.OpICmp || v.Op == ir.OpFCmp {
 		return v.OnlyUser() == v.Block.Last() && v.Arg(0).Op != ir.OpLoad && v.Arg(1).Op != ir.OpLoad
 	}
-	if IsIncrement(v) && v.Arg(1).Block != v.Block {
+	if IsIncrement(v) && v.Arg(1).Block != v.Block || stepsIntoPhi(v) {
 		return true
 	}
 	if user := v.OnlyUser(); user == nil || user.Block != v.Block || v.Type.IsFloat() {
@@ -60,6 +60,12 @@ func isWorthSinking(v *ir.Value) bool {
 		}
 	}
 	return inputs <= 1
+}
+
+// stepsIntoPhi reports whether v adds a constant for a phi alone, as an interpreter advances its counter.
+func stepsIntoPhi(v *ir.Value) bool {
+	user := v.OnlyUser()
+	return user != nil && user.Op == ir.OpPhi && (v.Op == ir.OpAdd || v.Op == ir.OpPtrAdd) && v.Arg(1).IsConstant() && v.Arg(0).Op != ir.OpLoad
 }
 
 func isAddressPart(v *ir.Value) bool { return v.Op == ir.OpPtrAdd || v.Op == ir.OpShl }
