@@ -165,6 +165,9 @@ func (f *Func) Import(v *Value) *Value {
 // IsConstant reports whether v is a number, an address or undefined.
 func (v *Value) IsConstant() bool { return v.Op.IsFloating() && v.Op != OpParam }
 
+// IsNumber reports whether v is a constant whose bits are known.
+func (v *Value) IsNumber() bool { return v.Op == OpConst || v.Op == OpConstData }
+
 // Bytes returns an OpConst or OpConstData in the form that ConstData takes.
 func (v *Value) Bytes() string {
 	if v.Op == OpConstData {
@@ -193,4 +196,16 @@ func (v *Value) FloatConst() (float64, bool) {
 		return math.Float64frombits(uint64(v.Aux)), true
 	}
 	return 0, false
+}
+
+// AnswerIsConstant replaces each OpIsConstant by its answer as things stand,
+// and reports whether there was any.
+func (f *Func) AnswerIsConstant() (found bool) {
+	for v := range f.Values() {
+		if v.Op == OpIsConstant {
+			v.ReplaceWith(f.Bool(v.Arg(0).IsNumber()))
+			found = true
+		}
+	}
+	return found
 }

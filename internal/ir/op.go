@@ -76,9 +76,10 @@ const (
 	// Comparison and choice.
 	OpICmp // integers or pointers, by Cond
 	OpFCmp
-	OpSelect // (condition, then, else); a scalar condition may choose between vectors
-	OpPhi    // one argument for each predecessor, in order
-	OpFreeze // its argument, or some fixed value if that is undefined
+	OpSelect     // (condition, then, else); a scalar condition may choose between vectors
+	OpPhi        // one argument for each predecessor, in order
+	OpFreeze     // its argument, or some fixed value if that is undefined
+	OpIsConstant // whether the optimizer finds its argument to be a number
 
 	// Conversions.
 	OpTrunc

@@ -104,6 +104,7 @@ var opTable = [NumOps]struct {
 	OpSelect:        {"select", ShapeSpecial, pure},
 	OpPhi:           {"phi", ShapeSpecial, 0},
 	OpFreeze:        {"freeze", ShapeSpecial, pure},
+	OpIsConstant:    {"isconstant", ShapeSpecial, 0},
 	OpTrunc:         {"trunc", ShapeConversion, pure},
 	OpZExt:          {"zext", ShapeConversion, pure},
 	OpSExt:          {"sext", ShapeConversion, pure},

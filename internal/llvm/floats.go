@@ -166,5 +166,17 @@ func (p *parser) testClassBits(x *ir.Value, wanted int64) *ir.Value {
 			first = end
 		}
 	}
-	return result
+	if !format.explicitOne {
+		return result
+	}
+	// The x87 treats a leading bit that contradicts the exponent as a NaN.
+	hasAny := func(mask *big.Int) *ir.Value {
+		return b.Compare(ir.NE, b.Binary(ir.OpAnd, bits, p.constantFromBits(t, mask)), b.Zero(t))
+	}
+	exponent := new(big.Int).Sub(sign, powerOfTwo(format.significandBits))
+	malformed := b.Binary(ir.OpXor, hasAny(exponent), hasAny(powerOfTwo(format.significandBits-1)))
+	if wanted&classNaN == classNaN {
+		return b.Binary(ir.OpOr, result, malformed)
+	}
+	return b.Binary(ir.OpAnd, result, b.Not(malformed))
 }

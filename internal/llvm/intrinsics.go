@@ -1,7 +1,6 @@
 package llvm
 
 import (
-	"slices"
 	"strings"
 	"sync"
 
@@ -131,7 +130,13 @@ func addHints(table map[string]intrinsic) {
 	table["expect"] = intrinsic{"II>I", (*parser).expectValue}
 	table["expect.with.probability"] = intrinsic{"IId>I", (*parser).expectValue}
 	table["is.constant"] = intrinsic{"*>b", valued(func(p *parser, site *callSite) *ir.Value {
-		return p.out.Bool(!slices.ContainsFunc(site.args, func(v *ir.Value) bool { return v.Op != ir.OpConst && v.Op != ir.OpConstData }))
+		all := p.out.Bool(true)
+		for _, part := range site.args {
+			if !part.IsNumber() {
+				all = p.out.Binary(ir.OpAnd, p.out.Emit(ir.OpIsConstant, ir.I1, part), all)
+			}
+		}
+		return all
 	})}
 	table["objectsize"] = intrinsic{"pc*>n", valued((*parser).objectSize)}
 }

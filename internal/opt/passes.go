@@ -12,6 +12,7 @@ import (
 var passes = []Pass{
 	{Name: "simplify", Summary: "Fold constants and apply algebraic rules", Func: simplify.Func},
 	{Name: "squares", Summary: "Turn pow(x, 2) into a product, alike at every level", Func: simplify.Squares},
+	{Name: "isconstant", Summary: "Answer __builtin_constant_p, once inlining is over", Func: simplify.IsConstant},
 	{Name: "sqrt", Summary: "Compute square roots in line, but for negative numbers", Func: simplify.Sqrt},
 	{Name: "cfg", Summary: "Fold branches, and merge and bypass blocks", Func: scalar.CFG},
 	{Name: "sccp", Summary: "Propagate constants along the paths that can be taken", Func: scalar.SCCP},

@@ -47,6 +47,7 @@ var optimized = slices.Concat(
 	run("dropcopies", "prune", "globals", "arguments"),
 
 	// What is left is emitted: now make it fast, at the price of size.
+	cleanedUp("isconstant", tidy),
 	run("loads", "gvn", "cfg"),
 	cleanedUp("thread", tidy),
 	cleanedUp("switchtable", tidy),

@@ -51,6 +51,7 @@ func Func(t target.Target, f *ir.Func) error {
 		f.RemoveUnreachable()
 	}
 	l := &legalizer{Builder: ir.AtEnd(f.Entry()), target: t}
+	f.AnswerIsConstant()
 	needs := l.survey()
 	if needs.resultsInMemory {
 		l.moveResultsToMemory()

@@ -77,6 +77,8 @@ func formOf(v *ir.Value) form {
 		return form{t, slices.Repeat([]ir.Type{t}, v.NumArgs())}
 	case ir.OpFreeze:
 		return takes(t, t)
+	case ir.OpIsConstant:
+		return takes(ir.I1, first)
 	case ir.OpSplat:
 		return takes(t, t.Elem())
 	case ir.OpVector:

@@ -121,6 +121,8 @@ func leadingZeros(v *ir.Value) int { return analysis.KnownBits(v).LeadingZeros(w
 
 func isNaN(x float64) bool { return math.IsNaN(x) }
 
+func isInfinity(x float64, sign int) bool { return math.IsInf(x, sign) }
+
 // flagOf returns a boolean as an i1 constant holds it.
 func flagOf(b bool) int64 {
 	if b {

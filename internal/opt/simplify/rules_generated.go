@@ -2054,7 +2054,7 @@ func (s *simplifier) rewriteFAbs(v *ir.Value) *ir.Value {
 	if arg0.Op == ir.OpFPExt && arg0.NumUses() == 1 {
 		x := arg0.Arg(0)
 		if x.Type.Elem() == ir.F32 {
-			return s.applied(389, s.become(v, form{op: ir.OpFPExt}, s.build(v, x.Type, form{op: ir.OpFAbs}, x)))
+			return s.applied(393, s.become(v, form{op: ir.OpFPExt}, s.build(v, x.Type, form{op: ir.OpFAbs}, x)))
 		}
 	}
 	return nil
@@ -2066,7 +2066,7 @@ func (s *simplifier) rewriteFloor(v *ir.Value) *ir.Value {
 	if arg0.Op == ir.OpFPExt && arg0.NumUses() == 1 {
 		x := arg0.Arg(0)
 		if x.Type.Elem() == ir.F32 {
-			return s.applied(390, s.become(v, form{op: ir.OpFPExt}, s.build(v, x.Type, form{op: ir.OpFloor}, x)))
+			return s.applied(394, s.become(v, form{op: ir.OpFPExt}, s.build(v, x.Type, form{op: ir.OpFloor}, x)))
 		}
 	}
 	return nil
@@ -2078,7 +2078,7 @@ func (s *simplifier) rewriteCeil(v *ir.Value) *ir.Value {
 	if arg0.Op == ir.OpFPExt && arg0.NumUses() == 1 {
 		x := arg0.Arg(0)
 		if x.Type.Elem() == ir.F32 {
-			return s.applied(391, s.become(v, form{op: ir.OpFPExt}, s.build(v, x.Type, form{op: ir.OpCeil}, x)))
+			return s.applied(395, s.become(v, form{op: ir.OpFPExt}, s.build(v, x.Type, form{op: ir.OpCeil}, x)))
 		}
 	}
 	return nil
@@ -2090,7 +2090,7 @@ func (s *simplifier) rewriteRoundToZero(v *ir.Value) *ir.Value {
 	if arg0.Op == ir.OpFPExt && arg0.NumUses() == 1 {
 		x := arg0.Arg(0)
 		if x.Type.Elem() == ir.F32 {
-			return s.applied(392, s.become(v, form{op: ir.OpFPExt}, s.build(v, x.Type, form{op: ir.OpRoundToZero}, x)))
+			return s.applied(396, s.become(v, form{op: ir.OpFPExt}, s.build(v, x.Type, form{op: ir.OpRoundToZero}, x)))
 		}
 	}
 	return nil
@@ -2102,7 +2102,7 @@ func (s *simplifier) rewriteRint(v *ir.Value) *ir.Value {
 	if arg0.Op == ir.OpFPExt && arg0.NumUses() == 1 {
 		x := arg0.Arg(0)
 		if x.Type.Elem() == ir.F32 {
-			return s.applied(393, s.become(v, form{op: ir.OpFPExt}, s.build(v, x.Type, form{op: ir.OpRint}, x)))
+			return s.applied(397, s.become(v, form{op: ir.OpFPExt}, s.build(v, x.Type, form{op: ir.OpRint}, x)))
 		}
 	}
 	return nil
@@ -2739,37 +2739,65 @@ func (s *simplifier) rewriteICmp(v *ir.Value) *ir.Value {
 }
 
 func (s *simplifier) rewriteFCmp(v *ir.Value) *ir.Value {
-	arg0, arg1 := v.Arg(0), v.Arg(1)
+	t, arg0, arg1 := v.Type, v.Arg(0), v.Arg(1)
+	// (fcmp[p] x ~c) if isNaN(c) => {flagOf(p&ir.Unordered != 0)}
+	if isFloatConst(arg1) {
+		p, c := v.Cond(), floatOf(arg1)
+		if isNaN(c) {
+			return s.applied(366, s.f.Const(t, flagOf(p&ir.Unordered != 0)))
+		}
+	}
+	// (fcmp[ogt] x ~c) if isInfinity(c, 1) => 0
+	if v.Cond() == ir.FOGT && isFloatConst(arg1) {
+		c := floatOf(arg1)
+		if isInfinity(c, 1) {
+			return s.applied(367, s.f.Const(t, 0))
+		}
+	}
+	// (fcmp[olt] x ~c) if isInfinity(c, -1) => 0
+	if v.Cond() == ir.FOLT && isFloatConst(arg1) {
+		c := floatOf(arg1)
+		if isInfinity(c, -1) {
+			return s.applied(368, s.f.Const(t, 0))
+		}
+	}
+	// (fcmp[olt] (fabs x) ~c) if c <= 0 => 0
+	if v.Cond() == ir.FOLT && arg0.Op == ir.OpFAbs && isFloatConst(arg1) {
+		c := floatOf(arg1)
+		if c <= 0 {
+			return s.applied(369, s.f.Const(t, 0))
+		}
+	}
 	// (fcmp[p] (fneg x) ~c) if !isNaN(c) => (fcmp[p.Swapped()] x ~{-c})
 	if arg0.Op == ir.OpFNeg && isFloatConst(arg1) {
 		p, x, c := v.Cond(), arg0.Arg(0), floatOf(arg1)
 		if !isNaN(c) {
-			return s.applied(366, s.become(v, form{op: ir.OpFCmp, cond: p.Swapped()}, x, s.f.Float(x.Type, -c)))
+			return s.applied(370, s.become(v, form{op: ir.OpFCmp, cond: p.Swapped()}, x, s.f.Float(x.Type, -c)))
 		}
 	}
 	// (fcmp[p] (fneg x) (fneg y)) => (fcmp[p] y x)
 	if arg0.Op == ir.OpFNeg && arg1.Op == ir.OpFNeg {
 		p, x, y := v.Cond(), arg0.Arg(0), arg1.Arg(0)
-		return s.applied(367, s.become(v, form{op: ir.OpFCmp, cond: p}, y, x))
+		return s.applied(371, s.become(v, form{op: ir.OpFCmp, cond: p}, y, x))
 	}
 	// (fcmp[p] (fpext x) (fpext y)) if x.Type == y.Type => (fcmp[p] x y)
 	if arg0.Op == ir.OpFPExt && arg1.Op == ir.OpFPExt {
 		p, x, y := v.Cond(), arg0.Arg(0), arg1.Arg(0)
 		if x.Type == y.Type {
-			return s.applied(368, s.become(v, form{op: ir.OpFCmp, cond: p}, x, y))
+			return s.applied(372, s.become(v, form{op: ir.OpFCmp, cond: p}, x, y))
 		}
 	}
 	if arg1.Op == ir.OpFPExt && arg0.Op == ir.OpFPExt {
 		p, x, y := v.Cond().Swapped(), arg1.Arg(0), arg0.Arg(0)
 		if x.Type == y.Type {
-			return s.applied(368, s.become(v, form{op: ir.OpFCmp, cond: p}, x, y))
+			return s.applied(372, s.become(v, form{op: ir.OpFCmp, cond: p}, x, y))
 		}
 	}
 	// (fcmp[p] (fpext x) ~c) if x.Type.Elem() == ir.F32 && fitsSingle(c) => (fcmp[p] x c)
 	if arg0.Op == ir.OpFPExt && isFloatConst(arg1) {
 		p, x, c := v.Cond(), arg0.Arg(0), floatOf(arg1)
 		if x.Type.Elem() == ir.F32 && fitsSingle(c) {
-			return s.applied(369, s.become(v, form{op: ir.OpFCmp, cond: p}, x, s.f.Float(x.Type, c)))
+			return s.applied(373, s.become(v, form{op: ir.OpFCmp, cond: p}, x, s.f.Float(x.Type, c)))
 		}
 	}
 	return nil
@@ -3379,110 +3407,110 @@ func (s *simplifier) rewriteFPTrunc(v *ir.Value) *ir.Value {
 	if arg0.Op == ir.OpFPExt {
 		x := arg0.Arg(0)
 		if x.Type == t {
-			return s.applied(370, x)
+			return s.applied(374, x)
 		}
 	}
 	// (fptrunc f:(sitofp! x)) if convertsExactly(x, f.Type) => (sitofp x)
 	if arg0.Op == ir.OpSIToFP && arg0.NumUses() == 1 {
 		f, x := arg0, arg0.Arg(0)
 		if convertsExactly(x, f.Type) {
-			return s.applied(372, s.become(v, form{op: ir.OpSIToFP}, x))
+			return s.applied(376, s.become(v, form{op: ir.OpSIToFP}, x))
 		}
 	}
 	// (fptrunc (fadd! (fpext x) (fpext y))) if x.Type == t && y.Type == t && t.Elem() == ir.F32 => (fadd x y)
 	if arg0.Op == ir.OpFAdd && arg0.NumUses() == 1 && arg0.Arg(0).Op == ir.OpFPExt && arg0.Arg(1).Op == ir.OpFPExt {
 		x, y := arg0.Arg(0).Arg(0), arg0.Arg(1).Arg(0)
 		if x.Type == t && y.Type == t && t.Elem() == ir.F32 {
-			return s.applied(377, s.become(v, form{op: ir.OpFAdd}, x, y))
+			return s.applied(381, s.become(v, form{op: ir.OpFAdd}, x, y))
 		}
 	}
 	if arg0.Op == ir.OpFAdd && arg0.NumUses() == 1 && arg0.Arg(1).Op == ir.OpFPExt && arg0.Arg(0).Op == ir.OpFPExt {
 		x, y := arg0.Arg(1).Arg(0), arg0.Arg(0).Arg(0)
 		if x.Type == t && y.Type == t && t.Elem() == ir.F32 {
-			return s.applied(377, s.become(v, form{op: ir.OpFAdd}, x, y))
+			return s.applied(381, s.become(v, form{op: ir.OpFAdd}, x, y))
 		}
 	}
 	// (fptrunc (fsub! (fpext x) (fpext y))) if x.Type == t && y.Type == t && t.Elem() == ir.F32 => (fsub x y)
 	if arg0.Op == ir.OpFSub && arg0.NumUses() == 1 && arg0.Arg(0).Op == ir.OpFPExt && arg0.Arg(1).Op == ir.OpFPExt {
 		x, y := arg0.Arg(0).Arg(0), arg0.Arg(1).Arg(0)
 		if x.Type == t && y.Type == t && t.Elem() == ir.F32 {
-			return s.applied(378, s.become(v, form{op: ir.OpFSub}, x, y))
+			return s.applied(382, s.become(v, form{op: ir.OpFSub}, x, y))
 		}
 	}
 	// (fptrunc (fmul! (fpext x) (fpext y))) if x.Type == t && y.Type == t && t.Elem() == ir.F32 => (fmul x y)
 	if arg0.Op == ir.OpFMul && arg0.NumUses() == 1 && arg0.Arg(0).Op == ir.OpFPExt && arg0.Arg(1).Op == ir.OpFPExt {
 		x, y := arg0.Arg(0).Arg(0), arg0.Arg(1).Arg(0)
 		if x.Type == t && y.Type == t && t.Elem() == ir.F32 {
-			return s.applied(379, s.become(v, form{op: ir.OpFMul}, x, y))
+			return s.applied(383, s.become(v, form{op: ir.OpFMul}, x, y))
 		}
 	}
 	if arg0.Op == ir.OpFMul && arg0.NumUses() == 1 && arg0.Arg(1).Op == ir.OpFPExt && arg0.Arg(0).Op == ir.OpFPExt {
 		x, y := arg0.Arg(1).Arg(0), arg0.Arg(0).Arg(0)
 		if x.Type == t && y.Type == t && t.Elem() == ir.F32 {
-			return s.applied(379, s.become(v, form{op: ir.OpFMul}, x, y))
+			return s.applied(383, s.become(v, form{op: ir.OpFMul}, x, y))
 		}
 	}
 	// (fptrunc (fdiv! (fpext x) (fpext y))) if x.Type == t && y.Type == t && t.Elem() == ir.F32 => (fdiv x y)
 	if arg0.Op == ir.OpFDiv && arg0.NumUses() == 1 && arg0.Arg(0).Op == ir.OpFPExt && arg0.Arg(1).Op == ir.OpFPExt {
 		x, y := arg0.Arg(0).Arg(0), arg0.Arg(1).Arg(0)
 		if x.Type == t && y.Type == t && t.Elem() == ir.F32 {
-			return s.applied(380, s.become(v, form{op: ir.OpFDiv}, x, y))
+			return s.applied(384, s.become(v, form{op: ir.OpFDiv}, x, y))
 		}
 	}
 	// (fptrunc (fadd! (fpext x) ~c)) if x.Type == t && t.Elem() == ir.F32 && fitsSingle(c) => (fadd x c)
 	if arg0.Op == ir.OpFAdd && arg0.NumUses() == 1 && arg0.Arg(0).Op == ir.OpFPExt && isFloatConst(arg0.Arg(1)) {
 		x, c := arg0.Arg(0).Arg(0), floatOf(arg0.Arg(1))
 		if x.Type == t && t.Elem() == ir.F32 && fitsSingle(c) {
-			return s.applied(381, s.become(v, form{op: ir.OpFAdd}, x, s.f.Float(x.Type, c)))
+			return s.applied(385, s.become(v, form{op: ir.OpFAdd}, x, s.f.Float(x.Type, c)))
 		}
 	}
 	// (fptrunc (fmul! (fpext x) ~c)) if x.Type == t && t.Elem() == ir.F32 && fitsSingle(c) => (fmul x c)
 	if arg0.Op == ir.OpFMul && arg0.NumUses() == 1 && arg0.Arg(0).Op == ir.OpFPExt && isFloatConst(arg0.Arg(1)) {
 		x, c := arg0.Arg(0).Arg(0), floatOf(arg0.Arg(1))
 		if x.Type == t && t.Elem() == ir.F32 && fitsSingle(c) {
-			return s.applied(382, s.become(v, form{op: ir.OpFMul}, x, s.f.Float(x.Type, c)))
+			return s.applied(386, s.become(v, form{op: ir.OpFMul}, x, s.f.Float(x.Type, c)))
 		}
 	}
 	// (fptrunc (fdiv! (fpext x) ~c)) if x.Type == t && t.Elem() == ir.F32 && fitsSingle(c) => (fdiv x c)
 	if arg0.Op == ir.OpFDiv && arg0.NumUses() == 1 && arg0.Arg(0).Op == ir.OpFPExt && isFloatConst(arg0.Arg(1)) {
 		x, c := arg0.Arg(0).Arg(0), floatOf(arg0.Arg(1))
 		if x.Type == t && t.Elem() == ir.F32 && fitsSingle(c) {
-			return s.applied(383, s.become(v, form{op: ir.OpFDiv}, x, s.f.Float(x.Type, c)))
+			return s.applied(387, s.become(v, form{op: ir.OpFDiv}, x, s.f.Float(x.Type, c)))
 		}
 	}
 	// (fptrunc (fsub! ~c (fpext x))) if x.Type == t && t.Elem() == ir.F32 && fitsSingle(c) => (fsub c x)
 	if arg0.Op == ir.OpFSub && arg0.NumUses() == 1 && isFloatConst(arg0.Arg(0)) && arg0.Arg(1).Op == ir.OpFPExt {
 		c, x := floatOf(arg0.Arg(0)), arg0.Arg(1).Arg(0)
 		if x.Type == t && t.Elem() == ir.F32 && fitsSingle(c) {
-			return s.applied(384, s.become(v, form{op: ir.OpFSub}, s.f.Float(x.Type, c), x))
+			return s.applied(388, s.become(v, form{op: ir.OpFSub}, s.f.Float(x.Type, c), x))
 		}
 	}
 	// (fptrunc (fdiv! ~c (fpext x))) if x.Type == t && t.Elem() == ir.F32 && fitsSingle(c) => (fdiv c x)
 	if arg0.Op == ir.OpFDiv && arg0.NumUses() == 1 && isFloatConst(arg0.Arg(0)) && arg0.Arg(1).Op == ir.OpFPExt {
 		c, x := floatOf(arg0.Arg(0)), arg0.Arg(1).Arg(0)
 		if x.Type == t && t.Elem() == ir.F32 && fitsSingle(c) {
-			return s.applied(385, s.become(v, form{op: ir.OpFDiv}, s.f.Float(x.Type, c), x))
+			return s.applied(389, s.become(v, form{op: ir.OpFDiv}, s.f.Float(x.Type, c), x))
 		}
 	}
 	// (fptrunc (fneg! (fpext x))) if x.Type == t && t.Elem() == ir.F32 => (fneg x)
 	if arg0.Op == ir.OpFNeg && arg0.NumUses() == 1 && arg0.Arg(0).Op == ir.OpFPExt {
 		x := arg0.Arg(0).Arg(0)
 		if x.Type == t && t.Elem() == ir.F32 {
-			return s.applied(386, s.become(v, form{op: ir.OpFNeg}, x))
+			return s.applied(390, s.become(v, form{op: ir.OpFNeg}, x))
 		}
 	}
 	// (fptrunc (fabs! (fpext x))) if x.Type == t && t.Elem() == ir.F32 => (fabs x)
 	if arg0.Op == ir.OpFAbs && arg0.NumUses() == 1 && arg0.Arg(0).Op == ir.OpFPExt {
 		x := arg0.Arg(0).Arg(0)
 		if x.Type == t && t.Elem() == ir.F32 {
-			return s.applied(387, s.become(v, form{op: ir.OpFAbs}, x))
+			return s.applied(391, s.become(v, form{op: ir.OpFAbs}, x))
 		}
 	}
 	// (fptrunc (sqrt! (fpext x))) if x.Type == t && t.Elem() == ir.F32 => (sqrt x)
 	if arg0.Op == ir.OpSqrt && arg0.NumUses() == 1 && arg0.Arg(0).Op == ir.OpFPExt {
 		x := arg0.Arg(0).Arg(0)
 		if x.Type == t && t.Elem() == ir.F32 {
-			return s.applied(388, s.become(v, form{op: ir.OpSqrt}, x))
+			return s.applied(392, s.become(v, form{op: ir.OpSqrt}, x))
 		}
 	}
 	return nil
@@ -3494,7 +3522,7 @@ func (s *simplifier) rewriteFPExt(v *ir.Value) *ir.Value {
 	if arg0.Op == ir.OpSIToFP && arg0.NumUses() == 1 {
 		f, x := arg0, arg0.Arg(0)
 		if convertsExactly(x, f.Type) {
-			return s.applied(371, s.become(v, form{op: ir.OpSIToFP}, x))
+			return s.applied(375, s.become(v, form{op: ir.OpSIToFP}, x))
 		}
 	}
 	return nil
@@ -3506,7 +3534,7 @@ func (s *simplifier) rewriteFPToSI(v *ir.Value) *ir.Value {
 	if arg0.Op == ir.OpSIToFP {
 		f, x := arg0, arg0.Arg(0)
 		if (convertsExactly(x, f.Type)) && s.allows(ir.OpSExt, t) {
-			return s.applied(373, s.become(v, form{op: ir.OpSExt}, x))
+			return s.applied(377, s.become(v, form{op: ir.OpSExt}, x))
 		}
 	}
 	return nil
@@ -3518,14 +3546,14 @@ func (s *simplifier) rewriteSIToFP(v *ir.Value) *ir.Value {
 	if arg0.Op == ir.OpSExt {
 		x := arg0.Arg(0)
 		if width(x) >= 32 {
-			return s.applied(374, s.become(v, form{op: ir.OpSIToFP}, x))
+			return s.applied(378, s.become(v, form{op: ir.OpSIToFP}, x))
 		}
 	}
 	// (sitofp (zext.nonneg x)) if width(x) >= 32 => (sitofp x)
 	if arg0.Op == ir.OpZExt && arg0.Has(ir.NonNeg) {
 		x := arg0.Arg(0)
 		if width(x) >= 32 {
-			return s.applied(375, s.become(v, form{op: ir.OpSIToFP}, x))
+			return s.applied(379, s.become(v, form{op: ir.OpSIToFP}, x))
 		}
 	}
 	return nil
@@ -3537,7 +3565,7 @@ func (s *simplifier) rewriteUIToFP(v *ir.Value) *ir.Value {
 	{
 		x := arg0
 		if (v.Has(ir.NonNeg) || analysis.IsNonNegative(x)) && s.allows(ir.OpSIToFP, t) {
-			return s.applied(376, s.become(v, form{op: ir.OpSIToFP}, x))
+			return s.applied(380, s.become(v, form{op: ir.OpSIToFP}, x))
 		}
 	}
 	return nil

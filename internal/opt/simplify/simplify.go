@@ -194,6 +194,11 @@ func (s *simplifier) step(v *ir.Value) *ir.Value {
 	switch v.Op {
 	case ir.OpPhi:
 		return s.phi(v)
+	case ir.OpIsConstant:
+		if v.Arg(0).IsNumber() {
+			return s.f.Bool(true)
+		}
+		return nil
 	case ir.OpLoad:
 		if v.IsSimple() {
 			return LoadConstant(s.f, v.Type, v.Arg(0))
