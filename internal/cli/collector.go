@@ -8,7 +8,7 @@ import (
 )
 
 // firstCollection is the memory in use at which garbage is first collected.
-const firstCollection = 160 << 20
+const firstCollection = 224 << 20
 
 // tuneCollector puts the first collection off, so that most compilations end
 // without one. Those that get that far go on at the usual pace, since a fixed
