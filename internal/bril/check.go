@@ -15,6 +15,18 @@ type Problem struct {
 	Message string
 }
 
+// Line returns the problem as brilck prints it. The file's name may be empty.
+func (p Problem) Line(file string) string {
+	line := p.Message
+	if p.Pos.Row > 0 {
+		line = fmt.Sprintf("%d:%d: %s", p.Pos.Row, p.Pos.Col, line)
+	}
+	if file != "" {
+		line = file + ":" + line
+	}
+	return line
+}
+
 // Problems are in the order in which brilck reports them.
 type Problems []Problem
 

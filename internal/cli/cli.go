@@ -58,14 +58,14 @@ func execute(args []string, streams driver.Streams) (command *cobra.Command, err
 	defer parallel.Recover(&err, func() string { return "in the driver" })
 	root := &cobra.Command{
 		Use:     "whet",
-		Short:   "whet is an optimizing compiler for numerical code in C, C++ and LLVM IR.",
+		Short:   "whet is an optimizing compiler for numerical code in C, C++, LLVM IR and Bril.",
 		Version: Version,
 		Example: "  whet run nbody.c\n  whet build -o solver main.cpp kernels.c\n  make CC=\"whet cc\"",
 		// Main prints errors, in the form of diagnostics.
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newRun(streams), newBuild(streams), newOpt(streams), newCC(streams, "cc"), newCC(streams, "c++"))
+	root.AddCommand(newRun(streams), newBuild(streams), newOpt(streams), newBril(streams), newCC(streams, "cc"), newCC(streams, "c++"))
 	root.SetVersionTemplate("whet {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
 	root.SetUsageFunc(printUsage)

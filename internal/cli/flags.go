@@ -59,7 +59,7 @@ func addCompileFlags(command *cobra.Command, defaultCPU string) *compileFlags {
 	set.StringVar(&options.CPU, "cpu", defaultCPU, "processor, by LLVM's `NAME` for it, or native")
 	set.BoolVarP(&options.Debug, "debug", "g", false, "write line tables for debuggers and profilers")
 	set.StringVar(&f.language, "lang", "", "`KIND` of the inputs whose extension does not say: "+strings.Join(languageNames(), ", "))
-	set.VarP(forwarded{"-I", frontEnd}, "include-dir", "I", "search `DIR` for headers")
+	set.VarP(forwarded{"-I", frontEnd}, "include-dir", "I", "search `DIR` for headers and imports")
 	set.VarP(forwarded{"-D", frontEnd}, "define", "D", "define a macro, as `NAME[=VALUE]`")
 	set.VarP(forwarded{"-U", frontEnd}, "undefine", "U", "undefine the macro `NAME`")
 	set.Var(forwarded{"-std=", frontEnd}, "std", "language `STANDARD`, such as c11 or c++20")

@@ -31,6 +31,8 @@ const (
 	WhetText
 	// Assembly goes to the system's assembler.
 	Assembly
+	// Bril is a Bril program, as text or JSON.
+	Bril
 )
 
 // Language is a kind of file that whet reads.
@@ -53,6 +55,7 @@ func Languages() []Language {
 		{"ll", "ir", LLVMText, []string{".ll"}},
 		{"bc", "", Bitcode, []string{".bc"}},
 		{"wir", "", WhetText, []string{".wir"}},
+		{"bril", "", Bril, []string{".bril", ".json"}},
 		{"s", "assembler", Assembly, []string{".s"}},
 		{"S", "assembler-with-cpp", Assembly, []string{".S", ".sx"}},
 		{"o", "", LinkerFile, []string{".o", ".a", ".so"}},

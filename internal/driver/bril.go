@@ -1,0 +1,60 @@
+package driver
+
+import (
+	"strings"
+
+	"github.com/whet-compiler/whet/internal/bril"
+)
+
+// ReadBril parses a file, or standard input, in either of Bril's forms. It
+// needs no session, and so works on any machine.
+func ReadBril(streams Streams, path string) (*bril.Program, error) {
+	var text string
+	var err error
+	if path == StandardStream {
+		text, err = readText(streams.In, 0)
+	} else {
+		text, err = readFile(path)
+	}
+	name := Input{Path: path}.Name()
+	if err != nil {
+		return nil, problem("cannot read %s: %v", name, cause(err))
+	}
+	return bril.Read(name, text)
+}
+
+// LinkBril is ReadBril, with the program's imports sought in the directories. It
+// refuses empty input, which is what a failed command leaves in a pipe.
+func LinkBril(streams Streams, path string, directories []string) (*bril.Program, error) {
+	p, err := ReadBril(streams, path)
+	if err != nil {
+		return nil, err
+	}
+	if strings.TrimSpace(p.Source.Text) == "" {
+		return nil, problem("%s is empty", p.Source.Name)
+	}
+	return bril.Link(p, directories)
+}
+
+// LoadBril returns an input with its imports linked in. It does not check it.
+func (s *Session) LoadBril(input Input) (*bril.Program, error) {
+	text, err := s.read(input)
+	if err != nil {
+		return nil, err
+	}
+	p, err := bril.Read(input.Name(), text)
+	if err != nil {
+		return nil, err
+	}
+	return bril.Link(p, s.options.IncludeDirectories())
+}
+
+// IncludeDirectories returns the directories that -I names.
+func (o *Options) IncludeDirectories() (directories []string) {
+	for _, flag := range o.FrontEndFlags {
+		if directory, ok := strings.CutPrefix(flag, "-I"); ok {
+			directories = append(directories, directory)
+		}
+	}
+	return directories
+}
