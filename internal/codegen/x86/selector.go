@@ -37,7 +37,8 @@ type selector struct {
 	tables []jumpTable
 	frame  frame
 	// trial selects what is only being priced.
-	trial *selector
+	trial        *selector
+	shufflePlans map[shuffleKey]shufflePlan
 	// intrinsics remembers what the table says of each name.
 	intrinsics map[string]*intrinsicForm
 }

@@ -1,6 +1,7 @@
 package x86
 
 import (
+	"encoding/binary"
 	"strings"
 
 	"github.com/whet-compiler/whet/internal/codegen/x86/isa"
@@ -115,7 +116,7 @@ func (s *selector) lanewise(op isa.Op, sources ...isa.Operand) isa.Operand {
 
 // repeated returns a register of size bytes with n in every lane of type t.
 func (s *selector) repeated(t ir.Type, size int, n int64) isa.Operand {
-	return s.repeatedBytes(size, s.f.Const(t.Elem().AsInt(), n).Bytes())
+	return s.repeatedBytes(size, string(binary.LittleEndian.AppendUint64(nil, uint64(n))[:laneBytes(t)]))
 }
 
 func (s *selector) repeatedBytes(size int, bytes string) isa.Operand {

@@ -22,22 +22,11 @@ var (
 // laneSizes are in the order to try them: wider lanes are never slower.
 var laneSizes = [...]int{8, 4, 2, 1}
 
-// shuffleAtOnce tries the instructions that need no table in a register, cheapest first.
-func (s *selector) shuffleAtOnce(sh byteShuffle) isa.Operand {
-	for _, match := range [...]func(byteShuffle) isa.Operand{
-		s.matchBlend, s.matchDoublewords, s.matchUnpack, s.matchQuadwords, s.matchWords, s.matchAlign, s.matchInsert,
-		s.matchBroadcast, s.matchZeroExtension, s.matchBlocks, s.matchPermuteQuadwords, s.matchRotation, s.matchBlendByTable,
-	} {
-		if result := match(sh); result.Kind != isa.None {
-			return result
-		}
-		if sh.uses(1) && !sh.zeroSecond {
-			if result := match(sh.swapped()); result.Kind != isa.None {
-				return result
-			}
-		}
+func (s *selector) matchIdentity(sh byteShuffle) isa.Operand {
+	if !sh.fits(func(i int) int { return i }) {
+		return isa.Operand{}
 	}
-	return isa.Operand{}
+	return sh.sources[0]
 }
 
 // pattern returns the picks, in runs of unit bytes, that every group of span

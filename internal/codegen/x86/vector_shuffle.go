@@ -173,6 +173,7 @@ func (s *selector) shuffleFromMemory(v *ir.Value) isa.Operand {
 func (sh byteShuffle) normalized() byteShuffle {
 	size := sh.size()
 	switch {
+	case sh.sources[0].Reg == sh.sources[1].Reg:
 	case !sh.uses(0):
 		sh = sh.swapped()
 	case sh.uses(1) && sh.zeroSecond:
@@ -182,7 +183,7 @@ func (sh byteShuffle) normalized() byteShuffle {
 			}
 			return pick
 		})
-	case sh.uses(1) && sh.sources[0].Reg != sh.sources[1].Reg:
+	case sh.uses(1):
 		return sh
 	}
 	sh.zeroSecond = false

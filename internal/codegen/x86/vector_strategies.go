@@ -11,34 +11,78 @@ import (
 // This file takes a shuffle apart until single instructions, from
 // vector_patterns.go, do the pieces.
 
-// shuffle emits the cheapest sequence that it knows.
+// shuffleStrategy emits a shuffle in one way. If that way does not suit, it
+// emits nothing and returns no operand.
+type shuffleStrategy func(*selector, byteShuffle) isa.Operand
+
+// shufflePlan is the way that was found for a shuffle.
+type shufflePlan struct {
+	strategy shuffleStrategy
+	// swapped says that it suits the shuffle with its sources exchanged.
+	swapped bool
+}
+
+// shuffleKey holds all that a plan depends on.
+type shuffleKey struct {
+	picks               [64]int8
+	size                uint8
+	zeroSecond, isFloat bool
+	fit                 packings
+}
+
+// shuffle emits the cheapest sequence that it knows. A program has few
+// different shuffles, so the search for each is done once.
 func (s *selector) shuffle(sh byteShuffle) isa.Operand {
 	sh = sh.normalized()
-	if sh.fits(func(i int) int { return i }) {
-		return sh.sources[0]
+	key := shuffleKey{size: uint8(sh.size()), zeroSecond: sh.zeroSecond, isFloat: isSSEFloat(sh.domain), fit: sh.fit}
+	for i, pick := range sh.picks {
+		key.picks[i] = int8(pick)
 	}
+	if s.shufflePlans == nil {
+		s.shufflePlans = map[shuffleKey]shufflePlan{}
+	}
+	plan, known := s.shufflePlans[key]
+	if !known {
+		plan = s.planShuffle(sh)
+		s.shufflePlans[key] = plan
+	}
+	if plan.swapped {
+		sh = sh.swapped()
+	}
+	return sized(plan.strategy(s, sh), sh.size())
+}
+
+// unsuitable is the cost of a strategy that cannot do a shuffle.
+const unsuitable = math.MaxInt
+
+func (s *selector) planShuffle(sh byteShuffle) shufflePlan {
+	// The first of these that suits is taken: single instructions, cheapest first,
+	// and then those that need a table.
 	for _, direct := range [...]shuffleStrategy{
-		(*selector).shuffleLowHalf, (*selector).shuffleAtOnce, (*selector).shuffleWithinBlocks, (*selector).permuteByTable,
+		(*selector).matchIdentity, (*selector).shuffleLowHalf,
+		(*selector).matchBlend, (*selector).matchDoublewords, (*selector).matchUnpack, (*selector).matchQuadwords,
+		(*selector).matchWords, (*selector).matchAlign, (*selector).matchInsert, (*selector).matchBroadcast,
+		(*selector).matchZeroExtension, (*selector).matchBlocks, (*selector).matchPermuteQuadwords, (*selector).matchRotation,
+		(*selector).matchBlendByTable, (*selector).shuffleWithinBlocks, (*selector).permuteByTable,
 	} {
-		if result := direct(s, sh); result.Kind != isa.None {
-			return sized(result, sh.size())
+		if s.tryShuffle(direct, sh) != unsuitable {
+			return shufflePlan{direct, false}
+		}
+		if sh.uses(1) && !sh.zeroSecond && s.tryShuffle(direct, sh.swapped()) != unsuitable {
+			return shufflePlan{direct, true}
 		}
 	}
-	best, least := shuffleStrategy(nil), math.MaxInt
+	best, least := shufflePlan{}, unsuitable
 	for _, strategy := range [...]shuffleStrategy{
 		(*selector).shuffleThenMoveBlocks, (*selector).shuffleThenPermute, (*selector).shuffleBlocksFirst,
 		(*selector).blendThenShuffle, (*selector).shuffleEachSource, (*selector).shuffleBytesAsWords,
 	} {
 		if cost := s.tryShuffle(strategy, sh); cost < least {
-			best, least = strategy, cost
+			best.strategy, least = strategy, cost
 		}
 	}
-	return sized(best(s, sh), sh.size())
+	return best
 }
-
-// shuffleStrategy emits a shuffle in one way. If that way does not suit, it
-// emits nothing and returns no operand.
-type shuffleStrategy func(*selector, byteShuffle) isa.Operand
 
 // tryShuffle returns what a strategy would cost, by running it on the side. A
 // table counts as half an instruction.
@@ -47,16 +91,18 @@ func (s *selector) tryShuffle(strategy shuffleStrategy, sh byteShuffle) int {
 		s.trial = &selector{}
 	}
 	trial := s.trial
-	trial.Options, trial.f, trial.current = s.Options, s.f, s.current
+	trial.Options, trial.current, trial.shufflePlans = s.Options, s.current, s.shufflePlans
 	trial.code, trial.virts = trial.code[:0], trial.virts[:0]
-	trial.constantPool.reset()
+	if trial.recipes == nil || len(trial.recipes) > 0 {
+		trial.constantPool.reset()
+	}
 	second := isa.X1
 	if sh.sources[0].Reg == sh.sources[1].Reg {
 		second = isa.X0
 	}
 	sh.sources[0].Reg, sh.sources[1].Reg = isa.X0, second
 	if strategy(trial, sh).Kind == isa.None {
-		return math.MaxInt
+		return unsuitable
 	}
 	return 2*len(trial.code) + len(trial.entries)
 }
