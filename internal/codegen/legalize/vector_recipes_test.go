@@ -131,6 +131,9 @@ func (w *writer) someMask(x value) value {
 }
 
 func maskUse(w *writer, use string, t ir.Type) {
+	if use == "frombits" && t.Lanes() > 8 {
+		t = t.Vector((t.Lanes() + 15) &^ 15) // LLVM 19 miscompiles other lengths
+	}
 	x := w.operand(t)
 	mask, set := w.someMask(x), ir.Int(t.Lanes())
 	switch use {

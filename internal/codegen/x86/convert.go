@@ -13,10 +13,10 @@ func (s *selector) selectConversion(v *ir.Value) {
 		s.emit(isa.AND, updating(out, s.use(x)), imm(1))
 	case ir.OpZExt, ir.OpSExt:
 		s.extend(out, x, v.Op == ir.OpSExt)
-	case ir.OpSIToFP:
+	case ir.OpSIToFP, ir.OpUIToFP:
 		// The instruction merges into a register; a zeroed one waits for nothing.
 		s.emit(floatOps[v.Op].of(v.Type), out, s.vectorConstant(v.Type, ""), s.useOrLoad(x))
-	case ir.OpFPToSI:
+	case ir.OpFPToSI, ir.OpFPToUI:
 		s.emit(floatOps[v.Op].of(x.Type), out, s.useOrLoad(x))
 	case ir.OpFPExt, ir.OpFPTrunc:
 		s.convertPrecision(out, v.Type, x)

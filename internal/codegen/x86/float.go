@@ -24,6 +24,7 @@ var (
 		ir.OpMinNum: {isa.VMINSS, isa.VMINSD}, ir.OpMaxNum: {isa.VMAXSS, isa.VMAXSD},
 		ir.OpSqrt: {isa.VSQRTSS, isa.VSQRTSD}, ir.OpFCmp: {isa.VUCOMISS, isa.VUCOMISD},
 		ir.OpSIToFP: {isa.VCVTSI2SS, isa.VCVTSI2SD}, ir.OpFPToSI: {isa.VCVTTSS2SI, isa.VCVTTSD2SI},
+		ir.OpUIToFP: {isa.VCVTUSI2SS, isa.VCVTUSI2SD}, ir.OpFPToUI: {isa.VCVTTSS2USI, isa.VCVTTSD2USI},
 	}
 	floatRound    = precisions{isa.VROUNDSS, isa.VROUNDSD}
 	floatMask     = precisions{isa.VCMPSS, isa.VCMPSD}
@@ -120,16 +121,9 @@ func (s *selector) chooseFloat(v *ir.Value) {
 	if cond&ir.Unordered != 0 {
 		cond, then, otherwise = cond.Negated(ir.OpFCmp), otherwise, then
 	}
-	if then == y && otherwise == x {
-		cond, x, y = cond.Swapped(), y, x
-	}
 	out, t := s.define(v), v.Type
-	if then == x && otherwise == y && (cond == ir.FOLT || cond == ir.FOGT) {
-		op := ir.OpMinNum
-		if cond == ir.FOGT {
-			op = ir.OpMaxNum
-		}
-		s.emit(floatOps[op].of(t), out, s.use(x), s.use(y))
+	if op, first, second := floatExtreme(test, v.Arg(1), v.Arg(2)); first != nil {
+		s.emit(floatOps[op].of(t), out, s.use(first), s.use(second))
 		return
 	}
 	mask := s.compute(floatMask.of(t), t, s.use(x), s.useOrLoad(y), imm(floatPredicates[cond]))

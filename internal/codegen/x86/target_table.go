@@ -94,11 +94,11 @@ const (
 func (c *CPU) lookup(op ir.Op, t, arg ir.Type) (target.Action, int) {
 	rules := scalarActions[op]
 	var has ruleNeeds
+	if c.AVX512 {
+		has = needsAVX512
+	}
 	if t.IsVector() || arg.IsVector() {
 		rules = vectorActions[op]
-		if c.AVX512 {
-			has |= needsAVX512
-		}
 		if !arg.IsVector() {
 			has |= needsUniform
 		}
@@ -195,7 +195,7 @@ var scalarActions = [ir.NumOps][]actionRule{
 	},
 	ir.OpFPToUI: {
 		{anyType, halves, promote, 3, 0}, {bit | narrowInts | int32s, anyType, promote, 2, 0},
-		{anyType, quads, library, callCost, 0}, {anyType, anyType, expand, 8, 0},
+		{anyType, quads, library, callCost, 0}, {int64s, sseFloats, legal, 2, needsAVX512}, {anyType, anyType, expand, 8, 0},
 	},
 	ir.OpSIToFP: {
 		{halves, anyType, promote, 3, 0}, {anyType, bit | narrowInts, promote, 3, 0}, {quads, anyType, library, callCost, 0},
@@ -203,7 +203,7 @@ var scalarActions = [ir.NumOps][]actionRule{
 	},
 	ir.OpUIToFP: {
 		{halves, anyType, promote, 3, 0}, {anyType, bit | narrowInts | int32s, promote, 2, 0},
-		{quads, anyType, library, callCost, 0}, {anyType, anyType, expand, 8, 0},
+		{quads, anyType, library, callCost, 0}, {sseFloats, int64s, legal, 2, needsAVX512}, {anyType, anyType, expand, 8, 0},
 	},
 	ir.OpPtrToInt: {{anyType, anyType, legal, 0, 0}},
 	ir.OpIntToPtr: {{anyType, anyType, legal, 0, 0}},
