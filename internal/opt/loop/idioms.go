@@ -23,7 +23,7 @@ func Idioms(ctx *pass.Context, f *ir.Func) bool {
 		return false
 	}
 	t, changed := Prepare(ctx, f)
-	if t == nil || !t.has(ir.OpMemset, ir.Ptr) {
+	if t == nil || !t.canExpand() {
 		return changed
 	}
 	found := false

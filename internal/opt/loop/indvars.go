@@ -37,36 +37,28 @@ func IndVars(ctx *pass.Context, f *ir.Func) bool {
 }
 
 func (t *Tools) mergeCounters(loop *analysis.Loop) (changed bool) {
-	type described struct {
-		analysis.Counter
-		analysis.Recurrence
-	}
-	var store [maxCounters]described
+	var store [maxCounters]analysis.Counter
 	kept := store[:0]
-	in := t.Focus(loop)
 	for phi := range loop.Header.Phis() {
-		r, ok := in.Recurrence(phi, loop)
-		if !ok || len(kept) == maxCounters {
+		c := analysis.CounterOf(loop, phi)
+		if !isPlain(c) || len(kept) == maxCounters {
 			continue
 		}
-		c := described{analysis.CounterOf(loop, phi), r}
-		i := slices.IndexFunc(kept, func(k described) bool {
-			return k.Phi.Type == phi.Type && k.First == c.First && k.Step.Equal(c.Step) && isPlain(k.Counter)
+		i := slices.IndexFunc(kept, func(k analysis.Counter) bool {
+			return k.First == c.First && k.Next.Op == c.Next.Op && k.Next.Arg(1) == c.Next.Arg(1)
 		})
-		if i < 0 || !isPlain(c.Counter) {
+		if i < 0 {
 			kept = append(kept, c)
 			continue
 		}
 		// The first increment to run serves both.
 		survivor := &kept[i]
 		survivor.Next.Flags &= c.Next.Flags
-		phi.ReplaceWith(survivor.Phi)
-		if survivor.Next.Op == c.Next.Op && survivor.Next.Arg(1) == c.Next.Arg(1) {
-			if t.runsBefore(c.Next, survivor.Next) {
-				survivor.Next.MoveBefore(c.Next)
-			}
-			c.Next.ReplaceWith(survivor.Next)
+		if t.runsBefore(c.Next, survivor.Next) {
+			survivor.Next.MoveBefore(c.Next)
 		}
+		phi.ReplaceWith(survivor.Phi)
+		c.Next.ReplaceWith(survivor.Next)
 		changed = true
 	}
 	return changed
@@ -98,7 +90,7 @@ func (t *Tools) replaceExitValues(loop *analysis.Loop) (changed bool) {
 			continue
 		}
 		count := in.Trips(loop).Exact()
-		if count == nil || !t.canCount(count) {
+		if count == nil || !t.canExpand() {
 			break
 		}
 		r, ok := in.Recurrence(v, loop)

@@ -60,8 +60,8 @@ type reducer struct {
 // Strength is the pass that chooses counters for addresses.
 func Strength(ctx *pass.Context, f *ir.Func) bool {
 	t, changed := Prepare(ctx, f)
-	if t == nil {
-		return false
+	if t == nil || !t.canExpand() {
+		return changed
 	}
 	r := pass.Scratch[reducer](ctx)
 	r.Tools = t
@@ -128,7 +128,7 @@ func (r *reducer) isStreamAddress(user *ir.Value, arg int) bool {
 
 func (r *reducer) findTest() {
 	r.test = r.Inductions.Trips(r.loop).CountAt(r.loop.Latch())
-	if r.test != nil && (r.test.Block.Last().Arg(0).NumUses() > 1 || !r.canCount(r.test)) {
+	if r.test != nil && r.test.Block.Last().Arg(0).NumUses() > 1 {
 		r.test = nil
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/opt/pass"
+	"github.com/whet-compiler/whet/internal/opt/simplify"
 	"github.com/whet-compiler/whet/internal/opt/ssa"
-	"github.com/whet-compiler/whet/internal/target"
 )
 
 // Tools are the analyses and editors that loop passes share, with their buffers.
@@ -54,12 +54,9 @@ func (t *Tools) Innermost() iter.Seq[*analysis.Loop] {
 	}
 }
 
-// has reports whether the target does an operation on a type without help.
-func (t *Tools) has(op ir.Op, typ ir.Type) bool { return t.Target.Action(op, typ, typ) == target.Legal }
-
-// canCount reports whether the target has what the expansion of a count may need.
-func (t *Tools) canCount(c *analysis.ExitCount) bool {
-	return c.IsConst() || t.has(ir.OpShl, ir.I64) && t.has(ir.OpSelect, ir.I64)
+// canExpand reports whether the target has what an expander may emit.
+func (t *Tools) canExpand() bool {
+	return simplify.Allows(t.Target, ir.OpShl, ir.I64) && simplify.Allows(t.Target, ir.OpSelect, ir.I64)
 }
 
 // Pos returns where a loop is in the source: at its test, if that is known.
@@ -88,15 +85,17 @@ func Values(loop *analysis.Loop) iter.Seq[*ir.Value] {
 	}
 }
 
-// sizeOf estimates the machine instructions in some blocks. Those that must
-// not be copied are too large for any budget.
+// uncopyable is a size too large for any budget.
+const uncopyable = 1 << 20
+
+// sizeOf estimates the machine instructions in some blocks. It is uncopyable if
+// they hold a call that returns twice, or an invoke, whose result no phi can carry.
 func (t *Tools) sizeOf(blocks ...*ir.Block) (size int) {
-	const huge = 1 << 20
 	for _, b := range blocks {
 		for v := range b.Values() {
 			switch {
 			case v.Op.IsCall() && v.CallAttrs()&ir.ReturnsTwice != 0, v.Op == ir.OpInvoke:
-				return huge
+				return uncopyable
 			case v.Op.IsCall():
 				size += 2 + v.NumArgs()
 			case v.Op == ir.OpSwitch:

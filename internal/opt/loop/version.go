@@ -40,7 +40,7 @@ type versioner struct {
 // Version is the pass that carries values in registers behind overlap checks.
 func Version(ctx *pass.Context, f *ir.Func) bool {
 	t, changed := Prepare(ctx, f)
-	if t == nil || !t.has(ir.OpPtrToInt, ir.I64) {
+	if t == nil || !t.canExpand() {
 		return changed
 	}
 	v := pass.Scratch[versioner](ctx)
