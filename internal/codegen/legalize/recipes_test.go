@@ -116,7 +116,7 @@ func divideByConstant(w *writer, op string, t ir.Type) {
 		}
 	})
 	switch n := w.IntN(5); {
-	case n == 0 && strings.HasSuffix(op, "div"):
+	case n == 0 && strings.HasSuffix(op, "div") && t.ElemBits() <= 128: // LLVM 19 fails on wider ones
 		x, op = w.binary("sub", x, w.binary(op[:1]+"rem", x, y)), op+" exact"
 	case n == 1:
 		x = w.binary("lshr", x, integer(t, w.IntN(t.ElemBits())))
