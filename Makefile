@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/.tools/go/bin:$(CURDIR)/.tools/bin:$(PATH)
 
 MANIFEST ?= examples/bench.json
 
-.PHONY: build install demo test lint cross bench fuzz clean setup-build setup-run setup-test
+.PHONY: build install demo test lint cross bench scale fuzz clean setup-build setup-run setup-test
 
 build: setup-build
 	go build -o bin/whet ./cmd/whet
@@ -32,6 +32,9 @@ cross: setup-build
 
 bench: setup-run build
 	go run ./tools/bench -whet bin/whet $(BENCHFLAGS) "$(MANIFEST)"
+
+scale: setup-run build
+	go run ./tools/scale -whet bin/whet $(SCALEFLAGS)
 
 fuzz: setup-test build
 	go run ./tools/fuzz -whet bin/whet $(FUZZFLAGS)

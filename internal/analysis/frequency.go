@@ -37,6 +37,7 @@ const (
 	equalWeight    = 0.6
 
 	maxIterations = 64
+	maxHeight     = 12
 	maxFrequency  = 1e30
 	minFrequency  = 1e-20
 )
@@ -67,8 +68,10 @@ func EstimateProfile(f *ir.Func) *Profile {
 	}
 	iterations := make([]float32, len(nest.Loops))
 	for i := len(nest.Loops) - 1; i >= 0; i-- {
-		repeat := p.propagate(nest, nest.Loops[i].Blocks, iterations)
-		iterations[i] = 1 / max(1-repeat, 1.0/maxIterations)
+		iterations[i] = 1
+		if loop := nest.Loops[i]; loop.Height <= maxHeight {
+			iterations[i] /= max(1-p.propagate(nest, loop.Blocks, iterations), 1.0/maxIterations)
+		}
 	}
 	p.propagate(nest, nest.Order, iterations)
 	return p

@@ -16,6 +16,9 @@ type Loop struct {
 	Blocks []*ir.Block
 	// Index is its place in LoopNest.Loops, and Depth is 1 for an outermost loop.
 	Index, Depth int
+	// Height is 0 for an innermost loop. Work that visits all of a loop's blocks
+	// stays linear only if it skips loops above some height.
+	Height int
 
 	nest *LoopNest
 	// Blocks is nest.Order[start:start+size].
@@ -89,7 +92,7 @@ func (n *LoopNest) discover(dom *DomTree, header *ir.Block, work []*ir.Block) []
 			if inner == loop {
 				continue
 			}
-			inner.Parent = loop
+			inner.Parent, loop.Height = loop, max(loop.Height, inner.Height+1)
 			loop.size += inner.size
 			b = inner.Header
 		}

@@ -1,6 +1,8 @@
 package x86
 
 import (
+	"slices"
+
 	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/codegen/layout"
 	"github.com/whet-compiler/whet/internal/codegen/x86/isa"
@@ -12,7 +14,7 @@ func (e *emitter) arrange(code []isa.Inst, profile *analysis.Profile) []isa.Inst
 	e.placePrologue()
 	e.bypassEmptyBlocks()
 	order := e.orderBlocks(profile)
-	e.out, e.unwind, e.pos = code, withoutFrame, 0
+	e.out, e.unwind, e.pos = slices.Grow(code, len(e.bodies)+3*len(order)), withoutFrame, 0
 	aligned := make([]bool, len(e.loops.Loops))
 	for i, place := range order {
 		block := &e.placed[place]

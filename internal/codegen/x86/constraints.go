@@ -126,8 +126,8 @@ func (in *instr) slots(slots []slot) []slot {
 
 func (d *describer) describe(profile *analysis.Profile) *regalloc.Func {
 	in := &d.input
-	*in = regalloc.Func{Blocks: in.Blocks[:0], Loops: in.Loops[:0], Instrs: in.Instrs[:0], Operands: in.Operands[:0],
-		ReturnsTwice: d.frame.returnsTwice}
+	*in = regalloc.Func{Blocks: in.Blocks[:0], Loops: in.Loops[:0], ReturnsTwice: d.frame.returnsTwice,
+		Instrs: slices.Grow(in.Instrs[:0], len(d.code)), Operands: slices.Grow(in.Operands[:0], 3*len(d.code))}
 	d.edges, d.phis, d.inputs = d.edges[:0], d.phis[:0], d.inputs[:0]
 	for _, loop := range d.loops.Loops {
 		in.Loops = append(in.Loops, regalloc.Loop{Header: int32(d.loops.Place(loop.Header)), Parent: loopIndex(loop.Parent)})

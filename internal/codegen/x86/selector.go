@@ -72,9 +72,11 @@ func (s *selector) selectFunc(f *ir.Func) error {
 	s.constantPool.reset()
 	s.references.reset(len(s.blocks))
 	s.layOutLocals()
+	size := 0
 	for _, b := range s.loops.Order {
-		s.survey(b)
+		size += s.survey(b)
 	}
+	s.code = slices.Grow(s.code, size+size/4)
 	for place, b := range slices.Backward(s.loops.Order) {
 		s.blocks[place].end = int32(len(s.order))
 		s.selectBlock(b)
@@ -88,10 +90,11 @@ func (s *selector) selectFunc(f *ir.Func) error {
 }
 
 // survey numbers memory epochs, and asks for the phis' registers, whose
-// arguments may be selected before them.
-func (s *selector) survey(b *ir.Block) {
+// arguments may be selected before them. It returns the number of instructions.
+func (s *selector) survey(b *ir.Block) (size int) {
 	var epoch int32
 	for v := b.First(); v != nil; v = v.Next() {
+		size++
 		s.values[v.ID].epoch = epoch
 		switch {
 		case v.Op == ir.OpPhi && v.Type != ir.F80:
@@ -103,6 +106,7 @@ func (s *selector) survey(b *ir.Block) {
 			epoch++
 		}
 	}
+	return size
 }
 
 func (s *selector) selectBlock(b *ir.Block) {
