@@ -202,6 +202,9 @@ func (e Expander) emit(op ir.Op, t ir.Type, aux int64, args ...*ir.Value) *ir.Va
 }
 
 func (e Expander) canLeave(loop *Loop, args []*ir.Value) bool {
+	if loop.Height > MaxNestHeight {
+		return false
+	}
 	for _, arg := range args {
 		// A block newer than the tree may be anywhere.
 		if arg.Block != nil && (!e.in.dom.Contains(arg.Block) || loop.Contains(arg.Block)) {

@@ -41,6 +41,10 @@ func extensionFor(signed bool) extension {
 	return zeroExtension
 }
 
+// MaxNestHeight is the Height above which passes leave a loop's own blocks
+// alone, so that they visit no instruction more than a few times.
+const MaxNestHeight = 12
+
 // maxAffineDepth bounds the work for one value, and the recursion.
 const maxAffineDepth = 20
 

@@ -28,7 +28,7 @@ func IndVars(ctx *pass.Context, f *ir.Func) bool {
 		return false
 	}
 	changed = pass.Scratch[widener](ctx).run(t) || changed
-	for _, loop := range slices.Backward(t.Nest.Loops) {
+	for loop := range t.insideOut() {
 		changed = t.mergeCounters(loop) || changed
 		changed = t.replaceExitValues(loop) || changed
 		changed = t.removeDead(loop) || changed

@@ -48,7 +48,7 @@ func LICM(ctx *pass.Context, f *ir.Func) bool {
 	}
 	m := pass.Scratch[mover](ctx)
 	m.Tools, m.profile, m.changed = t, nil, changed
-	for _, loop := range slices.Backward(t.Nest.Loops) {
+	for loop := range t.insideOut() {
 		m.survey(loop)
 		m.hoistAll()
 		if m.promoteAll() {

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/ir"
@@ -52,6 +53,22 @@ func (t *Tools) Innermost() iter.Seq[*analysis.Loop] {
 			}
 		}
 	}
+}
+
+// insideOut yields the loops that are not too tall to walk, each after those within it.
+func (t *Tools) insideOut() iter.Seq[*analysis.Loop] {
+	return func(yield func(*analysis.Loop) bool) {
+		for _, loop := range slices.Backward(t.Nest.Loops) {
+			if isWalkable(loop) && !yield(loop) {
+				return
+			}
+		}
+	}
+}
+
+// isWalkable reports whether there is a loop, and its nest is not too tall to walk once for each level.
+func isWalkable(loop *analysis.Loop) bool {
+	return loop != nil && loop.Height <= analysis.MaxNestHeight
 }
 
 // canExpand reports whether the target has what an expander may emit.

@@ -61,7 +61,7 @@ func (t *Tools) chooseUnswitchings(budget *int) (chosen []unswitching) {
 		if taken[loop.Index] = loop.Parent != nil && taken[loop.Parent.Index]; taken[loop.Index] {
 			continue
 		}
-		if isTrivialExit(loop) && t.sizeOf(loop.Blocks...) < uncopyable {
+		if isWalkable(loop) && isTrivialExit(loop) && t.sizeOf(loop.Blocks...) < uncopyable {
 			chosen, taken[loop.Index] = append(chosen, unswitching{loop, loop.Header, true}), true
 			continue
 		}

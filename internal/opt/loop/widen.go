@@ -40,7 +40,7 @@ func (w *widener) run(t *Tools) bool {
 	w.signed.reset(ir.OpSExt, ir.NSW)
 	w.unsigned.reset(ir.OpZExt, ir.NUW)
 	for _, loop := range t.Nest.Loops {
-		if loop.Parent != nil {
+		if !isWalkable(loop) || isWalkable(loop.Parent) {
 			continue
 		}
 		t.Focus(loop)
@@ -178,7 +178,7 @@ func (w *widener) extend(v *ir.Value, kind *signedness, user *ir.Value) *ir.Valu
 		return f.Const(ir.I64, int64(v.Uint()))
 	}
 	place := user
-	for loop := w.Nest.Of(user.Block); loop != nil && loop.IsInvariant(v); loop = loop.Parent {
+	for loop := w.Nest.Of(user.Block); isWalkable(loop) && loop.IsInvariant(v); loop = loop.Parent {
 		place = loop.Preheader().Last()
 	}
 	if place == user {
