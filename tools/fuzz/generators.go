@@ -86,4 +86,4 @@ func pick[T any](r random, choices ...T) T { return choices[r.IntN(len(choices))
 // text is source code in the making.
 type text struct{ strings.Builder }
 
-func (t *text) line(format string, args ...any) { fmt.Fprintf(t, format+"\n", args...) }
+func (t *text) line(format string, args ...any) { fmt.Fprintf(&t.Builder, format+"\n", args...) }

@@ -232,10 +232,10 @@ func (e *emitter) assembleInstruction(statements []asmStatement, at int) error {
 // findLabel looks for a name, or forward or backward for a number such as 1f or 1b.
 func findLabel(statements []asmStatement, at int, name string) (int32, bool) {
 	step := 1
-	switch direction := strings.TrimLeft(name, "0123456789"); {
-	case direction == name:
+	switch direction := strings.TrimLeft(name, "0123456789"); direction {
+	case name:
 		at = 0
-	case direction == "b":
+	case "b":
 		step = -1
 		fallthrough
 	default:
