@@ -196,11 +196,7 @@ func (s *Session) parse(input Input, text string) (*ir.Module, error) {
 	if input.Language.Kind == WhetText {
 		return irtext.Parse(name, text)
 	}
-	if input.isTranslated() {
-		// Lines of the text are not lines of the user's file.
-		name += " (as LLVM IR)"
-	}
-	return llvm.Read(name, text, llvm.Options{
+	return llvm.Read(input.textName(), text, llvm.Options{
 		Contract:    s.options.Contract,
 		Reassociate: s.options.Reassociate,
 		KeepNames:   s.options.KeepNames,

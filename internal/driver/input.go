@@ -127,6 +127,9 @@ func (in Input) Name() string {
 	return in.Path
 }
 
+// textName is what messages call the input's IR text, whose lines are not always the file's.
+func (in Input) textName() string { return in.Name() + choose(in.isTranslated(), " (as LLVM IR)", "") }
+
 // Stem is the input's name without its directory and extension, from which outputs are named.
 func (in Input) Stem() string {
 	name := filepath.Base(in.Path)

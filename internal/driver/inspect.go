@@ -14,15 +14,15 @@ import (
 // SourceName returns a symbol's name as the source spells it.
 func SourceName(symbol string) string { return demangle.Filter(symbol) }
 
-// isChosen reports whether Options.Function selects f: by its symbol, its
+// isChosen reports whether Options.Function selects a function: by its symbol, its
 // declaration, or its name with or without scopes and template arguments.
-func (s *Session) isChosen(f *ir.Func) bool {
+func (s *Session) isChosen(symbol string) bool {
 	wanted := s.options.Function
-	if wanted == "" || wanted == f.Name() || wanted == SourceName(f.Name()) {
+	if wanted == "" || wanted == symbol || wanted == SourceName(symbol) {
 		return true
 	}
-	bare := demangle.Filter(f.Name(), demangle.NoParams, demangle.NoTemplateParams)
-	return wanted == bare || strings.HasSuffix(bare, "::"+wanted) || wanted == demangle.Filter(f.Name(), demangle.NoParams)
+	bare := demangle.Filter(symbol, demangle.NoParams, demangle.NoTemplateParams)
+	return wanted == bare || strings.HasSuffix(bare, "::"+wanted) || wanted == demangle.Filter(symbol, demangle.NoParams)
 }
 
 // Inspect compiles tasks to the IR of the chosen functions, and on request records what each pass does to them.
@@ -53,7 +53,7 @@ func (s *Session) printIR(module *ir.Module) []byte {
 	}
 	var texts []string
 	for _, f := range module.Funcs() {
-		if s.isChosen(f) {
+		if s.isChosen(f.Name()) {
 			texts = append(texts, irtext.Func(f))
 		}
 	}
@@ -65,7 +65,7 @@ func (s *Session) recordHistory(u *unit, module *ir.Module) {
 	histories := map[*ir.Func]*report.History{}
 	historyOf := func(f *ir.Func) *report.History {
 		history, seen := histories[f]
-		if !seen && s.isChosen(f) {
+		if !seen && s.isChosen(f.Name()) {
 			history = &report.History{File: u.input.Name(), Symbol: f.Name(), Name: SourceName(f.Name())}
 			u.histories = append(u.histories, history)
 		}

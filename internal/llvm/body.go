@@ -8,6 +8,8 @@ import (
 type body struct {
 	out        ir.Builder
 	definition *definition
+	// outliner is nil unless the reader is outlining.
+	outliner *outliner
 
 	localNames   nameTable
 	locals       []local
@@ -77,11 +79,17 @@ func (p *parser) functionBody(g *global) {
 	p.out = ir.AtEnd(entry)
 	p.blocks = append(p.blocks, blockFacts{origin: entry})
 	p.startPositions()
+	if p.outlining {
+		p.outliner = &outliner{Outline: Outline{Name: g.name, Func: f}, indexOf: map[ir.BlockID]int{}}
+	}
 	params := f.Params
 	for _, param := range g.definition.params {
 		count := param.parts()
 		p.defineValue(param.localName, assemble(param.llvmType, params[:count]), nil)
 		params = params[count:]
+		if p.outlining {
+			p.outliner.Params = append(p.outliner.Params, p.lastDefined(param.localName))
+		}
 	}
 	p.expect('{')
 	p.basicBlock(entry)
@@ -105,6 +113,11 @@ func (p *parser) finishBody(g *global) {
 	p.checkDominance()
 	if p.noted != nil {
 		panic(p.noted)
+	}
+	if p.outlining {
+		p.markBlockAddresses(g)
+		g.definition.outline = p.outliner.finish()
+		return
 	}
 	for _, entry := range p.placeholders {
 		entry.value.ReplaceUses(p.resolve(entry.value))
@@ -141,7 +154,11 @@ func (p *parser) atEntry() ir.Builder {
 }
 
 func (p *parser) basicBlock(entry *ir.Block) {
-	p.label = p.defineLabel(p.optionalName(tokenLabel), entry)
+	name := p.optionalName(tokenLabel)
+	p.label = p.defineLabel(name, entry)
+	if p.outlining {
+		p.outlineBlock(name)
+	}
 	p.order = append(p.order, p.label)
 	p.out = ir.AtEnd(p.label)
 	for p.pastPhis, p.terminated = false, false; !p.terminated; {
@@ -163,12 +180,15 @@ func (p *parser) statement() {
 	if name.text != "" {
 		p.expect('=')
 	}
-	start := p.mark()
+	start, offset := p.mark(), p.start
 	result := p.instruction()
 	if !result.isVoid() {
 		p.defineValue(name, result, p.out.Block())
 	} else if name.text != "" {
 		p.failAt(name.offset, "%s names an instruction that has no value", p.spelling(name.offset))
+	}
+	if p.outlining {
+		p.outlineStatement(name, offset, start, result)
 	}
 	if p.token == ',' {
 		p.annotate(start, p.attachments())
@@ -236,12 +256,17 @@ type place struct {
 
 func (p *parser) mark() place { return place{p.out.Block(), p.out.Block().Last(), len(p.order)} }
 
+// next returns the first instruction after the place in its block, or nil.
+func (at place) next() *ir.Value {
+	if at.last != nil {
+		return at.last.Next()
+	}
+	return at.block.First()
+}
+
 // annotate applies a statement's metadata to the instructions that it became.
 func (p *parser) annotate(start place, attached attachments) {
-	first := start.block.First()
-	if start.last != nil {
-		first = start.last.Next()
-	}
+	first := start.next()
 	if first == nil {
 		return
 	}

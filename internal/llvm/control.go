@@ -33,6 +33,10 @@ func (p *parser) edge() (to *ir.Block, at int) {
 		p.failAt(at, "nothing may branch to the entry block")
 	}
 	p.blocks[to.ID].edges++
+	if p.outlining {
+		block := p.outliner.current()
+		block.Successors = append(block.Successors, int(to.ID))
+	}
 	return to, at
 }
 

@@ -33,6 +33,7 @@ type definition struct {
 	// typeInfos are the types that it mentions, and typeIDs stand for their selectors.
 	typeInfos []*ir.Symbol
 	typeIDs   []typeID
+	outline   *Outline
 }
 
 type parameter struct {

@@ -135,6 +135,10 @@ func (p *parser) useLocal(t llvmType) *local {
 	if here := p.out.Block(); p.inPhi || !entry.defined || entry.block != here && entry.block != nil && entry.block != p.out.Entry() {
 		p.uses = append(p.uses, localUse{index, here, p.start})
 	}
+	if p.outlining {
+		name := localName{text: p.text, number: p.number}
+		p.outliner.operands = append(p.outliner.operands, Operand{Name: name.String(), Value: entry.scalar()})
+	}
 	p.next()
 	return entry
 }

@@ -33,6 +33,8 @@ type Options struct {
 type reader struct {
 	options Options
 	module  *ir.Module
+	// outlining records each function as it is written, and leaves its translation unfinished.
+	outlining bool
 	// alignOfI128 is the one point on which x86-64 data layouts differ.
 	alignOfI128 int64
 
@@ -58,17 +60,25 @@ type reader struct {
 
 // Read translates a module. Bad input gives a *diag.Error: of several, the
 // first in the file.
-func Read(file, source string, options Options) (m *ir.Module, err error) {
-	defer parallel.Recover(&err, func() string { return "reading " + file })
-	source = diag.TrimBOM(source)
-	r := &reader{options: options, module: ir.NewModule(file), alignOfI128: 16}
-	if err := r.read(source); err != nil {
+func Read(file, source string, options Options) (*ir.Module, error) {
+	r := &reader{options: options}
+	if err := r.readFile(file, source); err != nil {
 		return nil, err
 	}
-	if r.first != nil {
-		return nil, r.diagnostic(file, source, r.first)
-	}
 	return r.module, nil
+}
+
+func (r *reader) readFile(file, source string) (err error) {
+	defer parallel.Recover(&err, func() string { return "reading " + file })
+	source = diag.TrimBOM(source)
+	r.module, r.alignOfI128 = ir.NewModule(file), 16
+	if err := r.read(source); err != nil {
+		return err
+	}
+	if r.first != nil {
+		return r.diagnostic(file, source, r.first)
+	}
+	return nil
 }
 
 func (r *reader) diagnostic(file, source string, found *problem) *diag.Error {

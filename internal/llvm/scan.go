@@ -210,7 +210,7 @@ func (p *parser) target() {
 	p.expect('=')
 	at := p.start
 	switch text := p.string(); {
-	case text == "":
+	case text == "" || p.outlining:
 	case isTriple:
 		if !strings.HasPrefix(text, "x86_64") || !strings.Contains(text, "-linux") || strings.HasSuffix(text, "x32") {
 			panic(&problem{offset: at, message: "the target " + shorten(text) + " is not supported", hint: "whet compiles for x86_64 Linux"})

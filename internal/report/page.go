@@ -7,6 +7,8 @@ import (
 	"embed"
 	"html/template"
 	"io/fs"
+	"slices"
+	"strings"
 )
 
 //go:embed assets
@@ -17,6 +19,8 @@ var assets embed.FS
 // stylesheet, and KIND.js finds Data as JSON in the element "data".
 type page struct {
 	kind string
+	// modules are the scripts that KIND.js imports, besides layout.js.
+	modules []string
 	// Heading says what the page shows, and Subject of which files.
 	Heading, Subject string
 	Data             any
@@ -29,14 +33,33 @@ func (p page) render() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var files [3][]byte
-	for i, name := range []string{"layout.css", p.kind + ".css", p.kind + ".js"} {
-		if files[i], err = fs.ReadFile(assets, "assets/"+name); err != nil {
-			return nil, err
-		}
+	style, err := concatenate(".css", "layout", p.kind)
+	if err != nil {
+		return nil, err
 	}
-	p.Style, p.Script = template.CSS(files[0])+template.CSS(files[1]), template.JS(files[2])
+	script, err := concatenate(".js", slices.Concat([]string{"layout"}, p.modules, []string{p.kind})...)
+	if err != nil {
+		return nil, err
+	}
+	p.Style, p.Script = template.CSS(style), template.JS(script)
 	var text bytes.Buffer
 	err = layout.Execute(&text, p)
 	return text.Bytes(), err
+}
+
+// concatenate joins assets. A script's imports are only for the type checker, since all share one scope here.
+func concatenate(extension string, names ...string) (string, error) {
+	var text strings.Builder
+	for _, name := range names {
+		file, err := fs.ReadFile(assets, "assets/"+name+extension)
+		if err != nil {
+			return "", err
+		}
+		for line := range strings.Lines(string(file)) {
+			if !strings.HasPrefix(line, "import ") {
+				text.WriteString(line)
+			}
+		}
+	}
+	return text.String(), nil
 }

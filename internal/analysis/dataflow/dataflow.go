@@ -81,13 +81,15 @@ type Solution[Fact any] struct {
 	In, Out []Fact
 }
 
-// Schedule returns the first worklist, which has every node: in the graph's
-// Order for a forward problem, and with the reachable part reversed for a backward one.
+// Schedule returns the first worklist. A forward problem is about paths from
+// the entry, so it has the reachable nodes, in reverse postorder; the others keep
+// the initial guess. A backward one has them in postorder, and then the others.
 func Schedule(g *Graph, backward bool) []int {
 	order, reachable := g.Order()
-	if backward {
-		slices.Reverse(order[:reachable])
+	if !backward {
+		return order[:reachable]
 	}
+	slices.Reverse(order[:reachable])
 	return order
 }
 
@@ -101,10 +103,10 @@ func Solve[Fact any](g *Graph, p Problem[Fact]) Solution[Fact] {
 	if p.Backward {
 		incoming, outgoing, dependents = solution.Out, solution.In, g.Predecessors
 	}
-	work := newWorklist(Schedule(g, p.Backward))
+	work := newWorklist(Schedule(g, p.Backward), count)
 	var queued []int
 	for node, ok := work.take(); ok; node, ok = work.take() {
-		incoming[node] = p.gather(g, node, outgoing)
+		incoming[node] = p.gather(g, node, outgoing, work)
 		result := p.Transfer(node, incoming[node])
 		changed := !p.Equal(result, outgoing[node])
 		outgoing[node], queued = result, queued[:0]
@@ -121,7 +123,7 @@ func Solve[Fact any](g *Graph, p Problem[Fact]) Solution[Fact] {
 }
 
 // gather meets all that flows into a node.
-func (p *Problem[Fact]) gather(g *Graph, node int, outgoing []Fact) Fact {
+func (p *Problem[Fact]) gather(g *Graph, node int, outgoing []Fact, work *worklist) Fact {
 	sources, isBoundary := g.Predecessors[node], node == g.Entry
 	if p.Backward {
 		sources, isBoundary = g.Successors[node], len(g.Successors[node]) == 0
@@ -133,7 +135,7 @@ func (p *Problem[Fact]) gather(g *Graph, node int, outgoing []Fact) Fact {
 	for i, source := range sources {
 		fact := outgoing[source]
 		switch {
-		case p.Edge == nil:
+		case p.Edge == nil || work.turnOf[source] < 0:
 		case p.Backward:
 			fact = p.Edge(node, source, fact)
 		default:
@@ -150,14 +152,15 @@ func (p *Problem[Fact]) gather(g *Graph, node int, outgoing []Fact) Fact {
 
 // worklist is a set of nodes that are taken in a fixed cyclic order.
 type worklist struct {
+	// turnOf is negative for a node that is not in the schedule.
 	schedule, turnOf []int
 	// pending is a set of turns, and next the turn from which to look for one.
 	pending Set
 	next    int
 }
 
-func newWorklist(schedule []int) *worklist {
-	w := &worklist{schedule: schedule, turnOf: make([]int, len(schedule)), pending: FullSet(len(schedule))}
+func newWorklist(schedule []int, nodes int) *worklist {
+	w := &worklist{schedule: schedule, turnOf: slices.Repeat([]int{-1}, nodes), pending: FullSet(len(schedule))}
 	for turn, node := range schedule {
 		w.turnOf[node] = turn
 	}

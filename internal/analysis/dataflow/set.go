@@ -30,6 +30,13 @@ func (s Set) Add(n int) { s[n/64] |= 1 << (n % 64) }
 // Remove makes n no member.
 func (s Set) Remove(n int) { s[n/64] &^= 1 << (n % 64) }
 
+// RemoveAll removes the members of another set.
+func (s Set) RemoveAll(other Set) {
+	for i, word := range other {
+		s[i] &^= word
+	}
+}
+
 // Next returns the least member that is at least n, or -1.
 func (s Set) Next(n int) int {
 	for ; n/64 < len(s); n += 64 - n%64 {

@@ -1,3 +1,5 @@
+import { byId, choice, control, element, setCurrent } from "./layout.js";
+
 /**
  * @typedef {{keep?: number, drop?: number, add?: string[]}} Edit
  * @typedef {{pass: string, edits?: Edit[]}} Step
@@ -11,26 +13,9 @@ const CONTEXT = 4;
 const BATCH = 2000;
 const TOKEN = /;.*|[%@]?"(?:[^"\\]|\\.)*"|[%@!^]?[-\w.$]+|\s+|./g;
 
-/** @param {string} id */
-const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
-/** @param {string} id */
-const control = (id) => /** @type {HTMLInputElement} */ (byId(id));
-
 /** @type {{functions: FunctionHistory[], summaries: Record<string, string>}} */
 const { functions, summaries } = JSON.parse(byId("data").textContent ?? "");
 const shown = { function: -1, step: 0, marked: "" };
-
-/**
- * @param {string} tag
- * @param {string} className
- * @param {(Node | string)[]} children
- */
-function element(tag, className, ...children) {
-  const made = document.createElement(tag);
-  made.className = className;
-  made.append(...children);
-  return made;
-}
 
 /** @param {Step} step */
 function countChanges(step) {
@@ -176,29 +161,6 @@ function drawListing() {
   byId("listing").replaceChildren(drawRows(all.filter((_, i) => wanted[i]), labels, folded.filter((_, i) => wanted[i])));
 }
 
-/**
- * @param {string} name
- * @param {HTMLElement[]} figures
- * @param {() => void} choose
- */
-function choice(name, figures, choose) {
-  const button = element("button", "", element("span", "clipped", name), ...figures);
-  button.title = name;
-  button.onclick = choose;
-  return button;
-}
-
-/**
- * @param {string} list
- * @param {number} index
- */
-function setCurrent(list, index) {
-  byId(list).querySelector("[aria-current]")?.removeAttribute("aria-current");
-  const button = byId(list).children[index];
-  button.setAttribute("aria-current", "true");
-  button.scrollIntoView({ block: "nearest" });
-}
-
 function drawFunctions() {
   functions.forEach((history, index) => {
     const sizes = history.steps.map(countChanges);
@@ -291,5 +253,3 @@ if (functions.length === 0) {
     setCurrent("steps", shown.step);
   };
 }
-
-export {};

@@ -1,0 +1,41 @@
+// What every page's script needs.
+
+/** @param {string} id */
+export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+/** @param {string} id */
+export const control = (id) => /** @type {HTMLInputElement} */ (byId(id));
+
+/**
+ * @param {string} tag
+ * @param {string} className
+ * @param {(Node | string)[]} children
+ */
+export function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  made.className = className;
+  made.append(...children);
+  return made;
+}
+
+/**
+ * @param {string} name
+ * @param {HTMLElement[]} figures
+ * @param {() => void} choose
+ */
+export function choice(name, figures, choose) {
+  const button = element("button", "", element("span", "clipped", name), ...figures);
+  button.title = name;
+  button.onclick = choose;
+  return button;
+}
+
+/**
+ * @param {string} list
+ * @param {number} index
+ */
+export function setCurrent(list, index) {
+  byId(list).querySelector("[aria-current]")?.removeAttribute("aria-current");
+  const button = byId(list).children[index];
+  button.setAttribute("aria-current", "true");
+  button.scrollIntoView({ block: "nearest" });
+}
