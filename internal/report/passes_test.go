@@ -41,6 +41,7 @@ func open(t *testing.T, page []byte) browser {
 	t.Cleanup(cancel)
 	b := browser{t, tab}
 	b.do(chromedp.Navigate(server.URL))
+	b.awaitListing()
 	return b
 }
 
@@ -49,6 +50,20 @@ func (b browser) do(action chromedp.Action[chromedp.Void]) {
 	if err := chromedp.Do(b.context, action); err != nil {
 		b.Fatal(err)
 	}
+}
+
+// awaitListing waits for the page's script, which may not have run when a navigation returns.
+func (b browser) awaitListing() {
+	b.Helper()
+	b.do(chromedp.WaitVisible(chromedp.CSS(".line")))
+}
+
+// reload empties the page first, so that the old one cannot pass for the new.
+func (b browser) reload() {
+	b.Helper()
+	b.do(chromedp.Evaluate[chromedp.Void]("document.body.replaceChildren()"))
+	b.do(chromedp.Reload())
+	b.awaitListing()
 }
 
 func (b browser) click(selector string) {
@@ -106,7 +121,8 @@ func TestPassesPage(t *testing.T) {
 
 	// The address keeps the place.
 	b.click("#steps button:last-child")
-	b.do(chromedp.Reload())
+	b.expect(".removed", "−  %dead: i32 = sub %x, 1")
+	b.reload()
 	b.expect(".removed", "−  %dead: i32 = sub %x, 1")
 	b.click("#idle")
 	b.expect("#steps .clipped", "input", "idle", "simplify", "dce")
