@@ -40,6 +40,9 @@ func LocationOf(v *ir.Value) Location {
 	case ir.OpVaStart:
 		size = Onward
 	}
+	if size > 1 && v.Block != nil && v.Block.Func.Module.CellAddressed {
+		size = 1
+	}
 	return Location{Pointer: v.Arg(0), Size: size, Tag: v.Tag}
 }
 

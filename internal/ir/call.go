@@ -17,6 +17,8 @@ type Param struct {
 	// Size is the number of bytes that ByVal copies, or otherwise that may be
 	// read through the pointer without a fault. Align is their alignment.
 	Size, Align int64
+	// Pointee is what a pointer points to, for a language whose pointers have types. The text form omits it.
+	Pointee *AccessTag
 }
 
 // ParamAttrs are facts about a parameter or result.

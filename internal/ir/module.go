@@ -16,6 +16,9 @@ type Module struct {
 	Constructors, Destructors []Initializer
 	// TypeInfos lists the types that handlers catch; nil is every type.
 	TypeInfos []*Symbol
+	// CellAddressed says that a value of any type takes one unit of address, as
+	// in Bril, and that no cell is accessed with two types.
+	CellAddressed bool
 
 	mutex   sync.Mutex
 	symbols []*Symbol

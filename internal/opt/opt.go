@@ -23,6 +23,8 @@ type Pass struct {
 	// CalleesFirst says that it reads other functions' bodies, or writes
 	// attributes that others read.
 	CalleesFirst bool
+	// MachineOnly says that it deals in bytes or operations that an interpreted target lacks.
+	MachineOnly bool
 }
 
 // Passes returns the pass table.
@@ -83,9 +85,17 @@ func plan(options Options) ([]plannedStep, error) {
 	steps := unoptimized
 	if options.Optimize {
 		steps = optimized
+		if options.Target.IsInterpreted() {
+			steps = interpreted
+		}
 	}
 	if len(options.Passes) > 0 {
 		steps = run(options.Passes...)
+	}
+	for _, p := range passes {
+		if p.MachineOnly && slices.Contains(options.Passes, p.Name) && options.Target.IsInterpreted() {
+			return nil, &diag.Error{Message: fmt.Sprintf("the pass %s is only for native code", p.Name)}
+		}
 	}
 	return resolve(steps)
 }

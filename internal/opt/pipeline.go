@@ -66,3 +66,32 @@ var optimized = slices.Concat(
 	run("sqrt", "divrem", "fuse", "sink"),
 	run("prune"),
 )
+
+// interpreted is for a target whose cost is the number of instructions executed.
+var interpreted = slices.Concat(
+	run("prune", "simplify", "cfg", "arguments"),
+
+	// Callees first. Recursion that becomes a loop can then be inlined.
+	cleanedUp("inline", tidy),
+	run("gvn", "loads", "stores", "sccp"), tidy,
+	cleanedUp("thread", tidy),
+	cleanedUp("returns", tidy),
+	cleanedUp("tailrec", tidy),
+	run("attrs"),
+	run("prune", "arguments"),
+
+	cleanedUp("selfinline", tidy),
+	run("gvn", "loads", "cfg"),
+	cleanedUp("thread", tidy),
+	cleanedUp("rotate", tidy),
+	run("licm"),
+	cleanedUp("unswitch", run("licm")),
+	run("indvars"),
+	cleanedUp("unroll", tidy, run("gvn", "loads", "stores", "sccp"), tidy, run("licm", "indvars"), cleanedUp("unroll", tidy)),
+	run("simplify", "gvn", "loads", "carry", "stores", "cfg"),
+	cleanedUp("thread", tidy, run("gvn", "cfg")),
+	run("available", "pre", "dce"),
+	tidy,
+	cleanedUp("returns", tidy),
+	run("sink", "prune"),
+)

@@ -48,6 +48,10 @@ type Target interface {
 	ReturnsInRegisters(results []ir.Param) bool
 	// VectorBits returns the vector width that loops should use, or 0 if there are no vectors.
 	VectorBits() int
+	// IsInterpreted reports whether the cost of a program is the number of
+	// instructions that it executes, constants, copies and jumps included, and
+	// whether it is an error to load what has not been stored.
+	IsInterpreted() bool
 }
 
 // The names of the intrinsics that the legalizer leaves for a target to select.

@@ -156,6 +156,10 @@ func (l *legalizer) expandBinary(op ir.Op, x, y *ir.Value) *ir.Value {
 		return l.saturate(ir.OpSAddOverflow, x, y, l.add(x, y))
 	case ir.OpSSubSat:
 		return l.saturate(ir.OpSSubOverflow, x, y, l.sub(x, y))
+	case ir.OpShl:
+		if y.Op == ir.OpConst && y.Uint() < wordBits-1 {
+			return l.Binary(ir.OpMul, x, l.Const(x.Type, 1<<y.Aux))
+		}
 	case ir.OpAShr:
 		if y.IsIntConst(int64(x.Type.ElemBits() - 1)) {
 			return l.sext(x.Type, l.compareConst(ir.SLT, x, 0))

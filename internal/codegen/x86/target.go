@@ -177,3 +177,6 @@ func (c *CPU) VectorBits() int {
 	}
 	return 256
 }
+
+// IsInterpreted implements target.Target.
+func (c *CPU) IsInterpreted() bool { return false }

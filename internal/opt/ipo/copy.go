@@ -17,6 +17,8 @@ type copier struct {
 	body *liveBody
 	// at is where the next instruction goes.
 	at ir.Builder
+	// keepsNames is for a target whose code is read by people.
+	keepsNames bool
 
 	blocks    ir.Table[ir.BlockID, *ir.Block]
 	positions ir.Table[ir.Pos, ir.Pos]
@@ -103,7 +105,9 @@ func (c *copier) copyBlocks() {
 	c.at = ir.AtEnd(head).At(c.call.Pos)
 	for _, b := range c.body.blocks[1:] {
 		clone := c.f.NewBlock()
-		clone.Hints = b.Hints
+		if clone.Hints = b.Hints; c.keepsNames {
+			clone.Name = b.Name
+		}
 		c.blocks.Set(b.ID, clone)
 	}
 	for i, b := range c.body.blocks {
@@ -163,6 +167,9 @@ func (c *copier) copyValue(v *ir.Value) *ir.Value {
 	clone := c.at.Place(c.f.CloneValue(v))
 	clone.Pos = c.position(v.Pos)
 	c.body.values.Set(v.ID, clone)
+	if name := c.body.callee.ValueName(v); name != "" && c.keepsNames {
+		c.f.SetValueName(clone, name)
+	}
 	if v.Op == ir.OpPhi {
 		return clone
 	}

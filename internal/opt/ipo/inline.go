@@ -25,6 +25,8 @@ const (
 	loopBonus    = 60
 	smallCaller  = 400
 	onlyUseLimit = 1000
+	// interpretedLimit is for a machine with no cache for code, where only the reader minds its size.
+	interpretedLimit = 150
 	// A caller beyond largeCaller takes only callees that are cheap or used once,
 	// and one beyond hugeCaller only those that make it smaller.
 	largeCaller = 3000
@@ -74,6 +76,7 @@ func InlineAlways(ctx *pass.Context, f *ir.Func) bool {
 func (n *inliner) run(ctx *pass.Context, f *ir.Func, onlyAlways bool) (changed bool) {
 	n.ctx, n.f, n.onlyAlways, n.frame = ctx, f, onlyAlways, 0
 	n.findSites()
+	n.copier.keepsNames = ctx.Target.IsInterpreted()
 	n.copier.sharedSlots = n.copier.sharedSlots[:0]
 	for i := 0; i < len(n.sites); i++ {
 		s := n.sites[i]
@@ -213,6 +216,8 @@ func (n *inliner) limit(s site, callee *ir.Func) int {
 	switch {
 	case n.size > hugeCaller:
 		return 0
+	case n.ctx.Target.IsInterpreted() && n.size < largeCaller && n.ctx.OnlyUser(callee) != n.f:
+		return interpretedLimit
 	case s.origin < 0 && !s.cold && callee.Symbol.IsInternal() && n.ctx.OnlyUser(callee) == n.f:
 		return onlyUseLimit
 	case s.cold && !passesSlot(s.call), n.size > largeCaller && s.loopDepth == 0 && !passesSlot(s.call):

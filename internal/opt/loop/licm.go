@@ -91,7 +91,7 @@ func (m *mover) survey(loop *analysis.Loop) {
 		}
 		mayHaveLeft = mayHaveLeft || slices.ContainsFunc(b.Succs, func(e ir.Edge) bool { return !loop.Contains(e.Block) })
 	}
-	m.large = size > largeLoop
+	m.large = size > largeLoop || m.Target.IsInterpreted()
 }
 
 // isWorthwhile reports whether b runs often enough for its values to hold registers throughout the loop.

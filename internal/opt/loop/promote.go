@@ -85,6 +85,10 @@ func (m *mover) promote(c *cell) bool {
 		writable = writable || m.certain.Has(v.ID) && v.Op == ir.OpStore
 		hasLoad = hasLoad || v.Op == ir.OpLoad
 	}
+	if m.Target.IsInterpreted() {
+		// The cell may hold nothing yet, so the load before the loop must be one that was sure to come first, or go unused.
+		readable = m.certain.Has(c.accesses[0].ID)
+	}
 	sink := writable && !c.observed
 	if !readable || !sink && !hasLoad {
 		return false

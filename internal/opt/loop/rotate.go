@@ -137,6 +137,9 @@ func (t *Tools) mergeCopies(v *ir.Value, body, exit *ir.Block) {
 	phiIn := func(i int) *ir.Value {
 		if phis[i] == nil {
 			phis[i] = blocks[i].NewPhi(v.Type)
+			if name := body.Func.ValueName(v); name != "" && t.Target.IsInterpreted() {
+				body.Func.SetValueName(phis[i], name)
+			}
 			phis[i].AddArg(v)
 			phis[i].AddArg(t.Cloner.Value(v))
 		}
