@@ -23,6 +23,7 @@ test: setup-test lint cross
 
 lint: setup-test
 	golangci-lint run
+	$(CC) -fsyntax-only -Wall -Wextra -Werror internal/bril/toir/runtime/bril.c
 	tsc --project internal/report
 
 # Only compiling and running need x86-64 Linux.

@@ -26,7 +26,7 @@ func newBril(streams driver.Streams) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	command.AddCommand(newBrilJSON(streams), newBrilText(streams), newBrilRun(streams), newBrilCheck(streams))
+	command.AddCommand(newBrilJSON(streams), newBrilText(streams), newBrilRun(streams), newBrilCheck(streams), newBrilOpt(streams))
 	return command
 }
 

@@ -151,6 +151,8 @@ func (s *Session) compileUnit(u *unit, stage Stage) (output []byte, err error) {
 		return nil, problem("%s is a header, and precompiled headers are not supported", u.input.Name())
 	case language.Kind == Assembly:
 		return s.assemble(u, stage)
+	case language.Kind == Bril:
+		return s.compileBril(u, stage)
 	}
 	text, err := s.irText(u)
 	if err != nil {
@@ -172,6 +174,10 @@ func (s *Session) compileText(u *unit, text string, stage Stage) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
+	return s.compileModule(u, module, stage)
+}
+
+func (s *Session) compileModule(u *unit, module *ir.Module, stage Stage) ([]byte, error) {
 	if u.withHistory {
 		s.recordHistory(u, module)
 	}
@@ -205,7 +211,12 @@ func (s *Session) parse(input Input, text string) (*ir.Module, error) {
 }
 
 func (s *Session) optimize(u *unit, module *ir.Module) (err error) {
-	u.remarks, err = opt.Run(module, opt.Options{
+	u.remarks, err = opt.Run(module, s.optimizerOptions(u))
+	return err
+}
+
+func (s *Session) optimizerOptions(u *unit) opt.Options {
+	return opt.Options{
 		Target:   s.cpu,
 		Optimize: u.optimizeIR,
 		Passes:   u.passes,
@@ -213,8 +224,7 @@ func (s *Session) optimize(u *unit, module *ir.Module) (err error) {
 		Remarks:  s.options.Remarks,
 		Limit:    u.limit,
 		Observe:  u.observe,
-	})
-	return err
+	}
 }
 
 // assemble hands an assembly input to the system's assembler, preprocessed if its language says so.

@@ -3,6 +3,8 @@ package driver
 import (
 	"errors"
 	"slices"
+
+	"github.com/whet-compiler/whet/internal/bril/toir"
 )
 
 // LinkOptions say what the linker is to make.
@@ -49,7 +51,13 @@ func (s *Session) link(inputs []Input, objects []Result, options LinkOptions) (s
 	}
 	var needs runtimeNeeds
 	if !options.NoRuntime {
-		needs = findRuntimeNeeds(inputFiles(linked))
+		if needs = findRuntimeNeeds(inputFiles(linked)); needs.bril {
+			object, err := s.cachedObject("bril", toir.Runtime())
+			if err != nil {
+				return "", err
+			}
+			args = append(args, object)
+		}
 		args = append(args, needs.libraries(options)...)
 	}
 	err = s.invoke(invocation{find: findCC, args: args, output: s.streams.Out, messages: s.streams.Err})

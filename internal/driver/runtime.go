@@ -7,13 +7,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/whet-compiler/whet/internal/bril/toir"
 )
 
 // runtimeNeeds are the libraries that undefined symbols call for. They are not
 // all simply offered to the linker, because they may not be installed and
 // reading the C++ library would double the time to link a C program.
 type runtimeNeeds struct {
-	cxx, atomic, openMP bool
+	cxx, atomic, openMP, bril bool
 }
 
 // findRuntimeNeeds looks through objects and archives. What it cannot read, it leaves for the linker to report.
@@ -74,6 +76,8 @@ func (needs *runtimeNeeds) addSymbol(name string) {
 	case startsWith("__cxa_atexit", "__cxa_finalize"): // these are in the C library
 	case startsWith("_Z", "__cxa_", "__gxx_", "__dynamic_cast", "__once_proxy"):
 		needs.cxx = true
+	case name == toir.RuntimeMark:
+		needs.bril = true
 	case startsWith("__atomic_"):
 		needs.atomic = true
 	case startsWith("__kmpc_", "GOMP_", "omp_get_", "omp_set_", "omp_in_", "omp_init_"):

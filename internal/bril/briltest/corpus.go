@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -27,8 +26,9 @@ type Case struct {
 // as "benchmarks" or "test/interp". It skips the test if there is no corpus.
 func Corpus(t testing.TB, directory string) []Case {
 	t.Helper()
-	_, here, _, _ := runtime.Caller(0)
-	root := filepath.Join(filepath.Dir(here), "../../../../shared/corpus/bril")
+	// Tests run in their packages' directories, which lie under internal.
+	here, _ := os.Getwd()
+	root := filepath.Join(here[:max(0, strings.LastIndex(here, "/internal/"))], "../shared/corpus/bril")
 	if _, err := os.Stat(root); err != nil {
 		t.Skip("needs ../shared")
 	}

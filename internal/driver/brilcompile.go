@@ -1,0 +1,49 @@
+package driver
+
+import (
+	"slices"
+
+	"github.com/whet-compiler/whet/internal/bril"
+	"github.com/whet-compiler/whet/internal/bril/optimize"
+	"github.com/whet-compiler/whet/internal/bril/toir"
+	"github.com/whet-compiler/whet/internal/opt"
+)
+
+// OptimizeBril runs the passes on a linked program, or the whole pipeline if there are none.
+func OptimizeBril(p *bril.Program, passes []string) (*bril.Program, error) {
+	unit, err := toir.ForBril(p)
+	if err != nil {
+		return nil, err
+	}
+	p, _, err = optimize.Run(unit, opt.Options{Optimize: true, Passes: passes})
+	return p, err
+}
+
+// compileBril gives Bril in place of the IR's text, and otherwise native code.
+func (s *Session) compileBril(u *unit, stage Stage) ([]byte, error) {
+	p, err := s.LoadBril(u.input)
+	if err != nil {
+		return nil, err
+	}
+	if stage > ToIR {
+		module, err := toir.Native(p)
+		if err != nil {
+			return nil, err
+		}
+		return s.compileModule(u, module, stage)
+	}
+	translated, err := toir.ForBril(p)
+	if err != nil {
+		return nil, err
+	}
+	if u.withHistory {
+		s.recordHistory(u, translated.Module)
+	}
+	if p, u.remarks, err = optimize.Run(translated, s.optimizerOptions(u)); err != nil {
+		return nil, err
+	}
+	p.Functions = slices.DeleteFunc(p.Functions, func(f *bril.Function) bool {
+		return s.options.Function != "" && s.options.Function != f.Name
+	})
+	return []byte(p.Text()), nil
+}
