@@ -45,8 +45,8 @@ var floatTests = [ir.Unsigned]flagTest{
 // is cheaper than keeping their result in a register.
 func (s *selector) test(v *ir.Value) flagTest {
 	negate := false
-	for ; isNot(v) || v.Op == ir.OpFreeze && v.NumUses() == 1; v = v.Arg(0) {
-		negate = negate != isNot(v)
+	for ; isNot(v); v = v.Arg(0) {
+		negate = !negate
 	}
 	result := when(isa.CondNE)
 	switch {
@@ -216,6 +216,10 @@ func (s *selector) selectChoice(v *ir.Value) {
 		return
 	}
 	holds := s.testOneFlag(cond)
+	if v.Type == ir.F32 || v.Type == ir.F64 {
+		s.blendOnFlags(v, holds)
+		return
+	}
 	if out.Kind != isa.GPR {
 		s.skipMove(out, holds.Negate(), then, otherwise)
 		return

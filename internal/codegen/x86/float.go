@@ -136,3 +136,12 @@ func (s *selector) chooseFloat(v *ir.Value) {
 		s.emit(floatBlend.of(t), out, s.use(otherwise), s.use(then), mask)
 	}
 }
+
+// blendOnFlags selects between floats by a mask made from the flags. A select
+// is the optimizer's word that a branch would be a gamble.
+func (s *selector) blendOnFlags(v *ir.Value, holds isa.Cond) {
+	bits := s.temp(ir.I64)
+	s.emit(isa.CMOVCC, updating(bits, s.intConstant(ir.I64, 0)), s.intConstant(ir.I64, -1)).Cond = holds
+	mask := s.compute(isa.VMOVQ, ir.F64, bits)
+	s.emit(floatBlend.of(v.Type), s.define(v), s.use(v.Arg(2)), s.use(v.Arg(1)), mask)
+}

@@ -22,6 +22,11 @@ var replacesFirst = [ir.NumOps]isa.Cond{ir.OpSMin: isa.CondG, ir.OpSMax: isa.Con
 
 func (s *selector) selectInteger(v *ir.Value) {
 	out, x := s.define(v), v.Arg(0)
+	if v.Type == ir.I1 {
+		// In one byte, the flags that it sets can be tested.
+		s.emit(integerOps[v.Op], updating(exact(out, ir.I1), s.use(x)), s.immediateOrRegister(v.Arg(1)))
+		return
+	}
 	switch v.Op {
 	case ir.OpAdd:
 		s.selectAdd(v)
@@ -124,13 +129,12 @@ func (s *selector) narrowSource(v *ir.Value) isa.Operand {
 func isNot(v *ir.Value) bool { return v.Op == ir.OpXor && v.Arg(1).IsIntConst(-1) }
 
 func (s *selector) selectAnd(out isa.Operand, x, y *ir.Value) {
-	if y.Op == ir.OpConst && x.Type != ir.I1 {
+	if y.Op == ir.OpConst {
 		s.andConstant(out, x, y)
 		return
 	}
 	for range 2 {
 		switch {
-		case x.Type == ir.I1:
 		case s.absorbs(y, ir.OpAdd) && y.Arg(0) == x && y.Arg(1).IsIntConst(-1):
 			s.emit(isa.BLSR, out, s.use(x))
 			return
@@ -185,9 +189,9 @@ func (s *selector) andConstant(out isa.Operand, x, mask *ir.Value) {
 func (s *selector) selectOr(v *ir.Value) {
 	out, x, y := s.define(v), v.Arg(0), v.Arg(1)
 	switch {
-	case isNot(v) && v.Type != ir.I1:
+	case isNot(v):
 		s.emit(isa.NOT, updating(out, s.use(x)))
-	case isAddition(v) && v.Type != ir.I1:
+	case isAddition(v):
 		s.selectAdd(v)
 	default:
 		s.twoAddress(integerOps[v.Op], out, x, y, true)

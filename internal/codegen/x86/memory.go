@@ -90,7 +90,7 @@ func (s *selector) updateInPlace(pointer, value *ir.Value) bool {
 
 func (s *selector) immediateOrRegister(v *ir.Value) isa.Operand {
 	if isImmediate(v) {
-		return imm(v.Aux)
+		return imm(immediateOf(v))
 	}
 	return exact(s.use(v), v.Type)
 }

@@ -274,8 +274,6 @@ func isFree(v *ir.Value) bool {
 	switch v.Op {
 	case ir.OpPtrToInt, ir.OpIntToPtr:
 		return true
-	case ir.OpFreeze:
-		return v.Type != ir.F80
 	case ir.OpTrunc:
 		return v.Type != ir.I1 && !v.Type.IsVector()
 	case ir.OpZExt:

@@ -65,8 +65,6 @@ func (s *selector) selectX87(v *ir.Value) {
 		s.emit(isa.FLD, s.address(v.Arg(0), x87Size))
 	case ir.OpPhi:
 		s.emit(isa.FLD, s.phiInbox(v))
-	case ir.OpFreeze:
-		s.pushX87(v.Arg(0))
 	case ir.OpFPExt, ir.OpSIToFP:
 		op, scratch := isa.FLD, s.place(v, int(v.Arg(0).Type.Size()))
 		if v.Op == ir.OpSIToFP {
