@@ -50,6 +50,9 @@ const (
 	_
 	_
 	DynamicSharedSize
+	// SharedBase gives a ptr within 2 GB of all the block's shared memory, from
+	// which PTX's 32-bit addresses can count.
+	SharedBase
 	// Lane is the thread's place in its warp.
 	Lane
 	// Clock gives an i64 count of nanoseconds.
@@ -93,6 +96,7 @@ var ops = [numOps]struct {
 	GridDim + 1:       {"cuda.griddim.y", ir.Stateless, ir.I32},
 	GridDim + 2:       {"cuda.griddim.z", ir.Stateless, ir.I32},
 	DynamicSharedSize: {"cuda.dynamic.shared.size", ir.Stateless, ir.I32},
+	SharedBase:        {"cuda.shared.base", ir.Stateless, ir.Ptr},
 	Lane:              {"cuda.lane", ir.Stateless, ir.I32},
 	Clock:             {"cuda.clock", waits, ir.I64},
 	Barrier:           {"cuda.barrier", waits, ir.Void},

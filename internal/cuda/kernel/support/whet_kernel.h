@@ -11,6 +11,7 @@
 struct whet_block {
   void *const *arguments; // the address of each, as for cudaLaunchKernel
   // Both belong to the calling thread, are aligned to 1024 bytes and may hold anything.
+  // They start within 1 GB of each other.
   char *dynamic_shared;
   char *scratch; // scratch_size + scratch_per_thread * (x rounded up to 32) * y * z bytes
   uint32_t block_dim[3], block_index[3], grid_dim[3];
