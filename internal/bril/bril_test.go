@@ -109,6 +109,8 @@ func TestSyntaxErrors(t *testing.T) {
 		"@f { c: char = const 'ab'; }":                   "a:1:22: error: a char constant holds one character",
 		"@f { x: int = const 0x10; }":                    "a:1:21: error: expected a number",
 		"@f { const 1; }":                                "a:1:6: error: const needs a destination",
+		`from "" import @f;`:                             "a:1:6: error: expected a file name",
+		"# A lone carriage return ends this.\rnop;":      "error: expected a function",
 		"from lib import @f;":                            "a:1:6: error: expected a file name in double quotes",
 		"@f(x: " + strings.Repeat("ptr<", 1e5):           "error: the type is nested too deeply",
 		`{}`:                                             `a:1:1: error: a program needs "functions"`,

@@ -48,7 +48,7 @@ func (r *textReader) program() *Program {
 func (r *textReader) importLine(pos Pos) Import {
 	line, _, _ := strings.Cut(r.text[r.at:], "\n")
 	path, _, closed := strings.Cut(strings.TrimPrefix(line, `"`), `"`)
-	if r.peek() != '"' || !closed {
+	if r.peek() != '"' || !closed || path == "" {
 		r.fail("a file name in double quotes")
 	}
 	r.skip(len(path) + 2)
@@ -293,9 +293,9 @@ func (r *textReader) skip(length int) {
 		switch c := r.text[r.at]; {
 		case c == '#':
 			inComment = true
-		case c == '\n':
+		case c == '\n' || c == '\r':
 			inComment = false
-		case !inComment && c != ' ' && c != '\t' && c != '\r' && c != '\f':
+		case !inComment && c != ' ' && c != '\t' && c != '\f':
 			return
 		}
 	}

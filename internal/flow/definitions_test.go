@@ -205,7 +205,7 @@ func (s subject) expectPoints(holds map[string]func(point) bool) error {
 		if slices.Sort(got); !slices.Equal(got, want) {
 			return fmt.Errorf("in %s before instruction %d: got %q, want %q", s.name(at.block), at.index, got, want)
 		}
-		if block := s.Blocks[at.block]; at.index == 0 && !(slices.Equal(block.In, block.Points[0]) && slices.Equal(block.Out, block.Points[len(block.Points)-1])) {
+		if block := s.Blocks[at.block]; at.index == 0 && (!slices.Equal(block.In, block.Points[0]) || !slices.Equal(block.Out, block.Points[len(block.Points)-1])) {
 			return fmt.Errorf("the ends of %s differ from its points", s.name(at.block))
 		}
 	}

@@ -67,7 +67,7 @@ func checkTrace(r *Result) error {
 		waiting, last[step.Block] = step.Worklist, step
 	}
 	for i, block := range r.Blocks {
-		if r.IsSolved(i) && !(slices.Equal(r.answer(slices.Clone(last[i].In)), block.In) && slices.Equal(r.answer(slices.Clone(last[i].Out)), block.Out)) {
+		if r.IsSolved(i) && (!slices.Equal(r.answer(slices.Clone(last[i].In)), block.In) || !slices.Equal(r.answer(slices.Clone(last[i].Out)), block.Out)) {
 			return fmt.Errorf("the last visit to %s is not its result", r.name(i))
 		}
 	}
