@@ -116,7 +116,7 @@ func (b *bisection) addPart(task Task) (err error) {
 	if p.text, err = b.irText(u); err != nil {
 		return err
 	}
-	module, err := b.parse(p.input, p.text)
+	module, err := b.parse(u, p.text)
 	if err != nil {
 		return err
 	}

@@ -26,6 +26,11 @@ func (s *Session) sourceFlags(input Input) ([]string, error) {
 		}
 		flags = append(append(flags, "-fopenmp"), headers...)
 	}
+	cuda, err := s.cudaFlags(input)
+	if err != nil {
+		return nil, err
+	}
+	flags = append(flags, cuda...)
 	for _, flag := range options.FrontEndFlags {
 		if !isStandardOfOtherLanguage(flag, input.Language) {
 			flags = append(flags, flag)
@@ -50,11 +55,11 @@ func (s *Session) nameCPUForClang() string {
 
 // isStandardOfOtherLanguage lets one command hold C and C++ sources, and a -std= for each.
 func isStandardOfOtherLanguage(flag string, language Language) bool {
-	return strings.HasPrefix(flag, "-std=") && strings.Contains(flag, "++") != strings.Contains(language.GCCName, "++")
+	return strings.HasPrefix(flag, "-std=") && strings.Contains(flag, "++") != (strings.Contains(language.GCCName, "++") || language.Name == cudaLanguage)
 }
 
 // translate has clang turn a source or bitcode into LLVM IR text, with none of LLVM's passes.
-func (s *Session) translate(u *unit) (string, error) {
+func (s *Session) translate(u *unit, extraFlags ...string) (string, error) {
 	flags := []string{"-Wno-override-module", "-x", "ir"}
 	if u.input.Language.Kind == Source {
 		source, err := s.sourceFlags(u.input)
@@ -70,7 +75,7 @@ func (s *Session) translate(u *unit) (string, error) {
 	flags = append(flags, names, "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", "-")
 	var text strings.Builder
 	text.Grow(typicalIRSize)
-	err := s.invokeClang(u, flags, &text)
+	err := s.invokeClang(u, append(flags, extraFlags...), &text)
 	return text.String(), err
 }
 

@@ -81,6 +81,8 @@ type unit struct {
 	limit                    int
 	observe                  func(pass string, f *ir.Func, changed bool)
 
+	// deviceText is the IR of a CUDA source's device code, once clang has made it.
+	deviceText   string
 	dependencies string
 	remarks      []pass.Remark
 	histories    []*report.History
@@ -163,6 +165,9 @@ func (s *Session) compileUnit(u *unit, stage Stage) (output []byte, err error) {
 
 // irText returns a unit as LLVM's IR or whet's.
 func (s *Session) irText(u *unit) (string, error) {
+	if u.input.Language.Name == cudaLanguage {
+		return s.translateCUDA(u)
+	}
 	if u.input.isTranslated() {
 		return s.translate(u)
 	}
@@ -170,7 +175,7 @@ func (s *Session) irText(u *unit) (string, error) {
 }
 
 func (s *Session) compileText(u *unit, text string, stage Stage) ([]byte, error) {
-	module, err := s.parse(u.input, text)
+	module, err := s.parse(u, text)
 	if err != nil {
 		return nil, err
 	}
@@ -197,21 +202,30 @@ func (s *Session) compileModule(u *unit, module *ir.Module, stage Stage) ([]byte
 	})
 }
 
-func (s *Session) parse(input Input, text string) (*ir.Module, error) {
-	name := input.Name()
+func (s *Session) parse(u *unit, text string) (*ir.Module, error) {
+	input := u.input
 	if input.Language.Kind == WhetText {
-		return irtext.Parse(name, text)
+		return irtext.Parse(input.Name(), text)
 	}
-	return llvm.Read(input.textName(), text, llvm.Options{
+	module, err := llvm.Read(input.textName(), text, s.readerOptions(input))
+	if err == nil && input.Language.Name == cudaLanguage {
+		err = s.addDeviceCode(u, module)
+	}
+	return module, err
+}
+
+func (s *Session) readerOptions(input Input) llvm.Options {
+	return llvm.Options{
 		Contract:    s.options.Contract,
 		Reassociate: s.options.Reassociate,
 		KeepNames:   s.options.KeepNames,
 		Generated:   input.isTranslated(),
-	})
+	}
 }
 
-func (s *Session) optimize(u *unit, module *ir.Module) (err error) {
-	u.remarks, err = opt.Run(module, s.optimizerOptions(u))
+func (s *Session) optimize(u *unit, module *ir.Module) error {
+	remarks, err := opt.Run(module, s.optimizerOptions(u))
+	u.remarks = append(u.remarks, remarks...)
 	return err
 }
 

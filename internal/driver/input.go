@@ -19,7 +19,7 @@ const (
 	LinkerFile Kind = iota
 	// LinkerFlag is an argument whose place among the linker's files matters.
 	LinkerFlag
-	// Source is C or C++, which clang turns into LLVM IR.
+	// Source is C, C++ or CUDA, which clang turns into LLVM IR.
 	Source
 	// Header can only be preprocessed.
 	Header
@@ -48,6 +48,7 @@ func Languages() []Language {
 	return []Language{
 		{"c", "c", Source, []string{".c"}},
 		{"c++", "c++", Source, []string{".cpp", ".cc", ".cxx", ".c++", ".cp", ".C", ".CPP"}},
+		{cudaLanguage, "cuda", Source, []string{".cu"}},
 		{"i", "cpp-output", Source, []string{".i"}},
 		{"ii", "c++-cpp-output", Source, []string{".ii"}},
 		{"h", "c-header", Header, []string{".h"}},

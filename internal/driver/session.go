@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -41,6 +42,8 @@ type Options struct {
 	Verify bool
 	// Remarks collects what the passes did, with source positions.
 	Remarks bool
+	// CheckKernels makes CUDA kernels report accesses out of bounds and divergent barriers.
+	CheckKernels bool
 	// KeepNames keeps the source's names on values and blocks.
 	KeepNames bool
 	// Function, if set, names the only function whose IR is shown.
@@ -69,8 +72,10 @@ type Session struct {
 
 	clang         func() (string, error)
 	openMPHeaders func() ([]string, error)
-	frontEndCPU   func() string
-	signals       chan os.Signal
+	// cudaHeaders gives their directory. It is nil if no input is a CUDA source.
+	cudaHeaders func() (string, error)
+	frontEndCPU func() string
+	signals     chan os.Signal
 
 	// mutex guards the rest. An interrupted session never unlocks it, so that
 	// nothing new appears after the clean-up.
@@ -94,6 +99,9 @@ func NewSession(options Options, streams Streams, inputs []Input) (*Session, err
 	}
 	s.clang = sync.OnceValues(FindClang)
 	s.openMPHeaders = sync.OnceValues(s.exposeOpenMPHeader)
+	if slices.ContainsFunc(inputs, func(in Input) bool { return in.Language.Name == cudaLanguage }) {
+		s.cudaHeaders = sync.OnceValues(s.writeCUDAHeaders)
+	}
 	s.frontEndCPU = sync.OnceValue(s.nameCPUForClang)
 	s.watchSignals()
 	return s, nil

@@ -2,6 +2,7 @@ package llvm
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/whet-compiler/whet/internal/ir"
 )
@@ -106,7 +107,7 @@ func (p *parser) callee(site *callSite) {
 	switch {
 	case site.intrinsic == nil:
 		site.callee = p.value(ir.Ptr)
-	case site.intrinsic.translate == nil:
+	case site.intrinsic.translate == nil || !p.options.Device && strings.HasPrefix(site.intrinsic.name, "nvvm."):
 		p.refuse("the intrinsic %s", shorten(p.text))
 	default:
 		p.next()

@@ -3,6 +3,7 @@ package llvm
 import (
 	"strings"
 
+	"github.com/whet-compiler/whet/internal/cuda/device"
 	"github.com/whet-compiler/whet/internal/ir"
 )
 
@@ -10,6 +11,8 @@ import (
 type global struct {
 	name                string
 	unnamed, isFunction bool
+	// isKernel says that nvvm.annotations calls it one.
+	isKernel bool
 	// The statement lies from start to end. contents is where its body,
 	// initializer or aliasee starts, or 0.
 	start, contents, end int
@@ -111,6 +114,10 @@ func (p *parser) globalHeader(g *global) {
 		s.Data = &ir.Data{Defined: !declared, Constant: p.text == "constant"}
 		p.next()
 		p.variableType(g)
+		if s.Data.Constant && !s.Retained {
+			// The host cannot write it, so its address space does not matter.
+			s.Section = ""
+		}
 	default:
 		p.expected("'global', 'constant' or 'alias'")
 	}
@@ -171,7 +178,7 @@ func (p *parser) symbolProperty(s *ir.Symbol) bool {
 		}
 		return true
 	case "addrspace":
-		p.addressSpace()
+		s.Section = deviceSections[p.addressSpace()]
 		return true
 	default:
 		return false
@@ -329,6 +336,9 @@ func (p *parser) functionHeader(g *global) {
 	p.functionMetadata(d)
 	if p.symbolProperties(s); s.ThreadLocal || s.Linkage == ir.Common || !isDefinition && s.Linkage != ir.External && s.Linkage != ir.Weak {
 		p.failAt(g.start, "@%s cannot have this linkage", shorten(g.name))
+	}
+	if p.options.Device && p.acceptWord("ptx_kernel") || g.isKernel {
+		s.Section = device.Kernel
 	}
 	p.callingConvention()
 	f := p.module.NewFunc(s, p.signature(d))

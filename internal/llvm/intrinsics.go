@@ -49,6 +49,10 @@ func findIntrinsic(name string) *intrinsicName {
 		found.intrinsic = intrinsic{"*>*", (*parser).targetIntrinsic}
 		return found
 	}
+	if name, isDevice := strings.CutPrefix(found.name, "nvvm."); isDevice {
+		found.intrinsic = deviceIntrinsics()[name]
+		return found
+	}
 	stem, constrained := strings.CutPrefix(strings.TrimPrefix(found.name, "experimental."), "constrained.")
 	found.constrained = constrained
 	// The types that follow may hold dots of their own, in the names of structs.

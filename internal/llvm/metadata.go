@@ -21,11 +21,12 @@ type attachments struct {
 	location, aliasTag, memberTags, loop, accessGroups, weights node
 }
 
-// field is one operand of a node. At most one of node, text and number is set.
+// field is one operand of a node. At most one of node, text, number and global is set.
 type field struct {
 	name, text string
 	node       node
 	number     int64
+	global     *global
 }
 
 // fields are a node's operands.
@@ -148,6 +149,9 @@ func (p *parser) namedMetadata() {
 		file := p.fields(members.at(0).node, nil).named("file").node
 		p.module.Directory = p.fields(file, nil).named("directory").text
 	}
+	if name == "nvvm.annotations" && p.options.Device {
+		p.markKernels(members)
+	}
 }
 
 // fields appends a node's operands to room. The parser's place does not change.
@@ -183,21 +187,23 @@ func (p *parser) field(closer token) (f field) {
 	case p.token == ',' || p.token == closer:
 		p.expected("a metadata operand")
 	default:
-		f.number = p.fieldNumber(closer)
+		f.number, f.global = p.fieldConstant(closer)
 	}
 	return f
 }
 
-// fieldNumber skips a constant or a set of flags, and returns the integer in it, if any.
-func (p *parser) fieldNumber(closer token) (number int64) {
+// fieldConstant skips a constant or a set of flags, and returns the integer or global in it, if any.
+func (p *parser) fieldConstant(closer token) (number int64, named *global) {
 	for ; p.token != ',' && p.token != closer && p.token != tokenEnd; p.skipToken() {
 		if p.token == tokenNumber {
 			number, _ = strconv.ParseInt(p.text, 10, 64)
 		} else if p.atWord("true") {
 			number = 1
+		} else if p.token == tokenGlobal {
+			named = p.globals.lookup(&p.lexer)
 		}
 	}
-	return number
+	return number, named
 }
 
 // likelihood reads branch weights.

@@ -243,15 +243,16 @@ func (p *parser) enter() {
 
 func (p *parser) leave() { p.nesting-- }
 
-// addressSpace reads an optional addrspace(0).
-func (p *parser) addressSpace() {
+// addressSpace reads an optional addrspace(N). Only device code has others than 0.
+func (p *parser) addressSpace() (space int64) {
 	if at := p.start; p.acceptWord("addrspace") {
 		p.expect('(')
-		if space := p.count(); space != 0 {
+		if space = int64(p.count()); space != 0 && !(p.options.Device && isDeviceSpace(space)) {
 			p.refuseAt(at, "address space %d", space)
 		}
 		p.expect(')')
 	}
+	return space
 }
 
 // symbolOf returns the symbol that a constant pointer names, or nil for null.

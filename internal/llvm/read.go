@@ -26,6 +26,8 @@ type Options struct {
 	// Generated says that the user has not seen the text. A refusal then points
 	// into the source, if debug information says where.
 	Generated bool
+	// Device reads CUDA device code for NVPTX, in place of code for x86-64.
+	Device bool
 }
 
 // reader is what all parsers share. While bodies are read, only the fields

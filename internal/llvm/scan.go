@@ -211,6 +211,7 @@ func (p *parser) target() {
 	at := p.start
 	switch text := p.string(); {
 	case text == "" || p.outlining:
+	case isTriple && p.options.Device && strings.HasPrefix(text, "nvptx64"):
 	case isTriple:
 		if !strings.HasPrefix(text, "x86_64") || !strings.Contains(text, "-linux") || strings.HasSuffix(text, "x32") {
 			panic(&problem{offset: at, message: "the target " + shorten(text) + " is not supported", hint: "whet compiles for x86_64 Linux"})

@@ -1,5 +1,3 @@
-// Package kernel owns the compilation of CUDA device code, in the form that
-// package device describes, to host code that runs one block at a call.
 package kernel
 
 import "embed"
