@@ -24,6 +24,8 @@ test: setup-test lint cross
 lint: setup-test
 	golangci-lint run
 	$(CC) -fsyntax-only -Wall -Wextra -Werror internal/bril/toir/runtime/bril.c
+	$(CC) -fsyntax-only -Wall -Wextra -Werror -D_GNU_SOURCE -Iinternal/cuda/include -Iinternal/cuda/kernel/support \
+		internal/cuda/cudart/c/*.c internal/cuda/kernel/support/*.c
 	tsc --project internal/report
 
 # Only compiling and running need x86-64 Linux.

@@ -72,6 +72,7 @@ func addCompileFlags(command *cobra.Command, defaultCPU string) *compileFlags {
 	set.BoolVar(&options.OpenMP, "fopenmp", false, "honour OpenMP pragmas")
 	set.BoolVar(&options.Shared, "fPIC", false, "make code that can go into a shared library")
 	set.Bool("pthread", false, "accepted out of habit: threads are linked when needed")
+	set.BoolVar(&options.CheckKernels, "check", false, "make CUDA kernels report accesses out of bounds and divergent barriers")
 	set.StringSliceVar(&options.Passes, "passes", nil, "run this comma-separated `LIST` of passes in place of the pipeline")
 	set.BoolVar(&options.Verify, "verify", false, "check the IR after every pass")
 	set.StringVar(&f.remarks, "remarks", "", "explain the optimizer's choices; `TOPIC` is loops (the default), inline or all")
@@ -167,7 +168,9 @@ func (f *compileFlags) inputs(paths []string) ([]driver.Input, error) {
 		case path == driver.StandardStream:
 			return nil, driver.Usagef("standard input needs --lang, which takes %s", kinds)
 		case !known:
-			return nil, driver.UnknownKind(path, "name its kind with --lang, which takes "+kinds)
+			if language, known = driver.LanguageInside(path); !known {
+				return nil, driver.UnknownKind(path, "name its kind with --lang, which takes "+kinds)
+			}
 		}
 		inputs[i] = driver.Input{Path: path, Language: language}
 	}

@@ -2,6 +2,9 @@ package driver
 
 // Build compiles the tasks, which are the inputs that need it, links, and writes the result.
 func (s *Session) Build(inputs []Input, tasks []Task, output string, options LinkOptions) ([]Result, error) {
+	if s.executable != nil {
+		return nil, problem("%s is an executable already", inputs[0].Path).WithHint("`whet run` runs its kernels on this machine")
+	}
 	if err := s.CheckCompiledOutput(output); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/whet-compiler/whet/internal/codegen"
+	"github.com/whet-compiler/whet/internal/cuda/precompiled"
 	"github.com/whet-compiler/whet/internal/diag"
 	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/ir/irtext"
@@ -155,6 +156,8 @@ func (s *Session) compileUnit(u *unit, stage Stage) (output []byte, err error) {
 		return s.assemble(u, stage)
 	case language.Kind == Bril:
 		return s.compileBril(u, stage)
+	case language.Kind == Executable:
+		return s.compileExecutable(u, stage)
 	}
 	text, err := s.irText(u)
 	if err != nil {
@@ -210,6 +213,8 @@ func (s *Session) parse(u *unit, text string) (*ir.Module, error) {
 	module, err := llvm.Read(input.textName(), text, s.readerOptions(input))
 	if err == nil && input.Language.Name == cudaLanguage {
 		err = s.addDeviceCode(u, module)
+	} else if err == nil {
+		u.remarks, err = precompiled.CompileEmbedded(input.Name(), module, s.kernelOptions(u))
 	}
 	return module, err
 }

@@ -33,6 +33,8 @@ const (
 	Assembly
 	// Bril is a Bril program, as text or JSON.
 	Bril
+	// Executable is a CUDA program that nvcc has linked.
+	Executable
 )
 
 // Language is a kind of file that whet reads.

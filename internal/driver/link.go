@@ -58,6 +58,9 @@ func (s *Session) link(inputs []Input, objects []Result, options LinkOptions) (s
 			}
 			args = append(args, object)
 		}
+		if args, err = s.addCUDARuntime(args, needs.wantedOfCUDA()); err != nil {
+			return "", err
+		}
 		args = append(args, needs.libraries(options)...)
 	}
 	err = s.invoke(invocation{find: findCC, args: args, output: s.streams.Out, messages: s.streams.Err})

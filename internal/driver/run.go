@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -40,10 +41,15 @@ type Program struct {
 	// Path is the file, and Name what it is told that it is called.
 	Path, Name string
 	Args       []string
+	// preloaded is a shared library that stands in for one that it needs.
+	preloaded *os.File
 }
 
 // LinkProgram links a program that is to be run at once.
 func (s *Session) LinkProgram(inputs []Input, objects []Result, args []string) (Program, error) {
+	if s.executable != nil {
+		return s.linkStandIn(inputs[0], objects, args)
+	}
 	path, err := s.link(slices.Concat(inputs, libraryPaths(inputs)), objects, LinkOptions{})
 	return Program{Path: path, Name: inputs[0].Stem(), Args: args}, err
 }
@@ -62,12 +68,17 @@ func libraryPaths(inputs []Input) []Input {
 }
 
 func (p Program) command() *exec.Cmd {
-	return &exec.Cmd{Path: p.Path, Args: append([]string{p.Name}, p.Args...), SysProcAttr: childAttributes()}
+	command := &exec.Cmd{Path: p.Path, Args: append([]string{p.Name}, p.Args...), SysProcAttr: childAttributes()}
+	if p.preloaded != nil {
+		command.Env = preload(p.preloaded)
+	}
+	return command
 }
 
 // Run gives a program the standard streams and returns its exit status. If a
 // signal ends it, that is reported and the status is the shell's.
 func (s *Session) Run(program Program) (int, error) {
+	defer runtime.KeepAlive(program.preloaded) // the collector would close it
 	command := program.command()
 	command.Stdin, command.Stdout, command.Stderr = s.streams.In, s.streams.Out, s.streams.Err
 	s.mutex.Lock()

@@ -3,12 +3,14 @@ package driver
 import (
 	"debug/elf"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/whet-compiler/whet/internal/bril/toir"
+	"github.com/whet-compiler/whet/internal/cuda/cudart"
 )
 
 // runtimeNeeds are the libraries that undefined symbols call for. They are not
@@ -16,11 +18,13 @@ import (
 // reading the C++ library would double the time to link a C program.
 type runtimeNeeds struct {
 	cxx, atomic, openMP, bril bool
+	// cuda says, of each symbol that may be CUDA's, whether an object defines it.
+	cuda map[string]bool
 }
 
 // findRuntimeNeeds looks through objects and archives. What it cannot read, it leaves for the linker to report.
 func findRuntimeNeeds(paths []string) runtimeNeeds {
-	var needs runtimeNeeds
+	needs := runtimeNeeds{cuda: map[string]bool{}}
 	for _, path := range paths {
 		file, err := os.Open(path)
 		if err != nil {
@@ -65,7 +69,14 @@ func (needs *runtimeNeeds) addObject(contents io.ReaderAt) {
 		if symbol.Section == elf.SHN_UNDEF {
 			needs.addSymbol(symbol.Name)
 		}
+		if cudart.MayOwn(symbol.Name) && elf.ST_BIND(symbol.Info) != elf.STB_LOCAL {
+			needs.cuda[symbol.Name] = needs.cuda[symbol.Name] || symbol.Section != elf.SHN_UNDEF
+		}
 	}
+}
+
+func (needs runtimeNeeds) wantedOfCUDA() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(needs.cuda)), func(name string) bool { return needs.cuda[name] })
 }
 
 func (needs *runtimeNeeds) addSymbol(name string) {

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/whet-compiler/whet/internal/codegen/x86"
+	"github.com/whet-compiler/whet/internal/cuda/precompiled"
 )
 
 // The processors that the driver names itself.
@@ -74,6 +75,8 @@ type Session struct {
 	openMPHeaders func() ([]string, error)
 	// cudaHeaders gives their directory. It is nil if no input is a CUDA source.
 	cudaHeaders func() (string, error)
+	// executable is the input of that kind, if there is one.
+	executable  *precompiled.Executable
 	frontEndCPU func() string
 	signals     chan os.Signal
 
@@ -95,6 +98,9 @@ func NewSession(options Options, streams Streams, inputs []Input) (*Session, err
 	}
 	s := &Session{options: options, streams: streams, cpu: cpu, tools: map[*os.Process]bool{}}
 	if err := s.addInputs(inputs); err != nil {
+		return nil, err
+	}
+	if err := s.addExecutable(inputs); err != nil {
 		return nil, err
 	}
 	s.clang = sync.OnceValues(FindClang)

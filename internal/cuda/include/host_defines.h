@@ -26,7 +26,11 @@
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
 // These functions leave no frame or line of their own, so reports point at the call.
+#ifdef __clang__
 #define WHET_INLINE __inline__ __attribute__((always_inline, nodebug))
+#else
+#define WHET_INLINE __inline__
+#endif
 #define WHET_DEVICE static __device__ WHET_INLINE
 #define WHET_ANYWHERE static __host__ __device__ WHET_INLINE
 
