@@ -21,6 +21,8 @@ type Loop struct {
 	Height int
 
 	nest *LoopNest
+	// above is some enclosing loop: a short cut while the nest is being found.
+	above *Loop
 	// Blocks is nest.Order[start:start+size].
 	start, size int32
 }
@@ -86,13 +88,10 @@ func (n *LoopNest) discover(dom *DomTree, header *ir.Block, work []*ir.Block) []
 			n.innermost[b.ID] = loop
 			loop.size++
 		} else {
-			for inner.Parent != nil {
-				inner = inner.Parent
-			}
-			if inner == loop {
+			if inner = inner.outermostSoFar(); inner == loop {
 				continue
 			}
-			inner.Parent, loop.Height = loop, max(loop.Height, inner.Height+1)
+			inner.Parent, inner.above, loop.Height = loop, loop, max(loop.Height, inner.Height+1)
 			loop.size += inner.size
 			b = inner.Header
 		}
@@ -103,6 +102,15 @@ func (n *LoopNest) discover(dom *DomTree, header *ir.Block, work []*ir.Block) []
 		}
 	}
 	return work
+}
+
+func (l *Loop) outermostSoFar() *Loop {
+	for ; l.above != nil; l = l.above {
+		if l.above.above != nil {
+			l.above = l.above.above
+		}
+	}
+	return l
 }
 
 // arrange makes each loop contiguous in Order, and links the tree.

@@ -60,19 +60,19 @@ func isStandardOfOtherLanguage(flag string, language Language) bool {
 
 // translate has clang turn a source or bitcode into LLVM IR text, with none of LLVM's passes.
 func (s *Session) translate(u *unit, extraFlags ...string) (string, error) {
-	flags := []string{"-Wno-override-module", "-x", "ir"}
+	flags := []string{"-Wno-override-module", "-fno-discard-value-names", "-x", "ir"}
 	if u.input.Language.Kind == Source {
 		source, err := s.sourceFlags(u.input)
 		if err != nil {
 			return "", err
 		}
-		flags = append(source, "-Xclang", "-disable-O0-optnone")
+		names := choose(s.options.KeepNames, "-fno-discard-value-names", "-fdiscard-value-names")
+		flags = append(source, names, "-Xclang", "-disable-O0-optnone")
 		if u.positions {
 			flags = append(flags, "-gline-tables-only")
 		}
 	}
-	names := choose(s.options.KeepNames, "-fno-discard-value-names", "-fdiscard-value-names")
-	flags = append(flags, names, "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", "-")
+	flags = append(flags, "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", "-")
 	var text strings.Builder
 	text.Grow(typicalIRSize)
 	err := s.invokeClang(u, append(flags, extraFlags...), &text)

@@ -308,7 +308,8 @@ func (p *parser) attributeArgument(word string, param *ir.Param, pointee *llvmTy
 	switch {
 	case word == "align":
 		param.Align = p.alignment()
-	case word == "dereferenceable":
+	// A larger size comes from a new[] that is made to fail, and says nothing.
+	case word == "dereferenceable" && p.token == tokenNumber && p.number != notNumber:
 		param.Size = p.count()
 	case word == "byval" || word == "sret" || word == "elementtype":
 		*pointee = p.anyType()
