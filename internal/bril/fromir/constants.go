@@ -76,9 +76,18 @@ type placement struct {
 func (p *placer) place(f *function, c *ir.Value, uses []*ir.Use) {
 	dom := analysis.Dominators(f.Func)
 	p.nodes.Clear()
-	p.above = p.above[:0]
+	// Going higher than the first common dominator outside all loops would gain nothing.
+	top := uses[0].Block()
 	for _, use := range uses {
-		for b := use.Block(); b != nil && !p.nodes.Has(b.ID); b = dom.Parent(b) {
+		top = dom.Common(top, use.Block())
+	}
+	for analysis.Loops(f.Func).Depth(top) > 0 {
+		top = dom.Parent(top)
+	}
+	p.above = append(p.above[:0], top)
+	p.nodes.Set(top.ID, placement{})
+	for _, use := range uses {
+		for b := use.Block(); !p.nodes.Has(b.ID); b = dom.Parent(b) {
 			p.nodes.Set(b.ID, placement{})
 			p.above = append(p.above, b)
 		}
