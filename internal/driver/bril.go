@@ -42,7 +42,11 @@ func (s *Session) LoadBril(input Input) (*bril.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := bril.Read(input.Name(), text)
+	return s.linkBril(input.Name(), text)
+}
+
+func (s *Session) linkBril(name, text string) (*bril.Program, error) {
+	p, err := bril.Read(name, text)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/whet-compiler/whet/internal/bril"
 	"github.com/whet-compiler/whet/internal/bril/optimize"
 	"github.com/whet-compiler/whet/internal/bril/toir"
+	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/opt"
 )
 
@@ -19,18 +20,20 @@ func OptimizeBril(p *bril.Program, passes []string) (*bril.Program, error) {
 	return p, err
 }
 
-// compileBril gives Bril in place of the IR's text, and otherwise native code.
-func (s *Session) compileBril(u *unit, stage Stage) ([]byte, error) {
-	p, err := s.LoadBril(u.input)
+// translateBril returns a module for native code.
+func (s *Session) translateBril(name, text string) (*ir.Module, error) {
+	p, err := s.linkBril(name, text)
 	if err != nil {
 		return nil, err
 	}
-	if stage > ToIR {
-		module, err := toir.Native(p)
-		if err != nil {
-			return nil, err
-		}
-		return s.compileModule(u, module, stage)
+	return toir.Native(p)
+}
+
+// optimizeBril gives Bril in place of the IR's text.
+func (s *Session) optimizeBril(u *unit) ([]byte, error) {
+	p, err := s.LoadBril(u.input)
+	if err != nil {
+		return nil, err
 	}
 	translated, err := toir.ForBril(p)
 	if err != nil {

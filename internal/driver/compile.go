@@ -154,10 +154,10 @@ func (s *Session) compileUnit(u *unit, stage Stage) (output []byte, err error) {
 		return nil, problem("%s is a header, and precompiled headers are not supported", u.input.Name())
 	case language.Kind == Assembly:
 		return s.assemble(u, stage)
-	case language.Kind == Bril:
-		return s.compileBril(u, stage)
 	case language.Kind == Executable:
 		return s.compileExecutable(u, stage)
+	case language.Kind == Bril && stage <= ToIR:
+		return s.optimizeBril(u)
 	}
 	text, err := s.irText(u)
 	if err != nil {
@@ -207,8 +207,11 @@ func (s *Session) compileModule(u *unit, module *ir.Module, stage Stage) ([]byte
 
 func (s *Session) parse(u *unit, text string) (*ir.Module, error) {
 	input := u.input
-	if input.Language.Kind == WhetText {
+	switch input.Language.Kind {
+	case WhetText:
 		return irtext.Parse(input.Name(), text)
+	case Bril:
+		return s.translateBril(input.Name(), text)
 	}
 	module, err := llvm.Read(input.textName(), text, s.readerOptions(input))
 	if err == nil && input.Language.Name == cudaLanguage {

@@ -157,7 +157,7 @@ func (l *legalizer) expandBinary(op ir.Op, x, y *ir.Value) *ir.Value {
 	case ir.OpSSubSat:
 		return l.saturate(ir.OpSSubOverflow, x, y, l.sub(x, y))
 	case ir.OpShl:
-		if y.Op == ir.OpConst && y.Uint() < wordBits-1 {
+		if y.Op == ir.OpConst && y.Uint() < wordBits {
 			return l.Binary(ir.OpMul, x, l.Const(x.Type, 1<<y.Aux))
 		}
 	case ir.OpAShr:

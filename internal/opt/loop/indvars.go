@@ -90,7 +90,7 @@ func (t *Tools) replaceExitValues(loop *analysis.Loop) (changed bool) {
 			continue
 		}
 		count := in.Trips(loop).Exact()
-		if count == nil || !t.canExpand() {
+		if count == nil || !changed && !t.canExpand() && !t.hasClosedForm(loop, count) {
 			break
 		}
 		r, ok := in.Recurrence(v, loop)
@@ -109,6 +109,27 @@ func (t *Tools) replaceExitValues(loop *analysis.Loop) (changed bool) {
 		changed = true
 	}
 	return changed
+}
+
+// hasClosedForm reports whether sums and products can do all that a loop does, so that it will go.
+func (t *Tools) hasClosedForm(loop *analysis.Loop, count *analysis.ExitCount) bool {
+	if _, ok := t.Inductions.CountForm(count); !ok || len(loop.Children) > 0 {
+		return false
+	}
+	for v := range Values(loop) {
+		if v.HasEffects() && !v.Op.IsTerminator() {
+			return false
+		}
+		if IsUsedOutside(loop, v) {
+			if !analysis.HasAffineType(v) {
+				return false
+			}
+			if _, ok := t.Inductions.Recurrence(v, loop); !ok {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // deleteIdleLoops removes the loops that have no effect and give no value.

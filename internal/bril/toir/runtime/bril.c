@@ -11,16 +11,29 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 void bril_main(void);
 
 static char **arguments;
 static int argument_count;
 
+/* Output has a buffer of its own, since stdio would take longer than the program. */
+static char output[1 << 16];
+static size_t output_length;
+static int is_terminal;
+
+/* flush reports whether all was written. */
+static int flush(void) {
+  size_t length = output_length;
+  output_length = 0;
+  return fwrite(output, 1, length, stdout) == length && !fflush(stdout);
+}
+
 __attribute__((noreturn, format(printf, 1, 2))) static void fail(const char *format, ...) {
   va_list values;
   va_start(values, format);
-  fflush(stdout);
+  flush();
   fputs("error: ", stderr);
   vfprintf(stderr, format, values);
   fputc('\n', stderr);
@@ -53,12 +66,27 @@ void bril_fail_allocation(int64_t count) {
 
 /* Printing. */
 
-static void put(const char *text, int separator) {
-  fputs_unlocked(text, stdout);
-  putchar_unlocked(separator);
+/* No value takes more. */
+enum { LONGEST_VALUE = 64 };
+
+static void put_byte(int byte) { output[output_length++] = (char)byte; }
+
+static void flush_or_fail(void) {
+  if (!flush()) fail("cannot write the output: %s", strerror(errno));
 }
 
-void bril_print_nothing(void) { putchar_unlocked('\n'); }
+/* end_value leaves room for the next. */
+static void end_value(int separator) {
+  put_byte(separator);
+  if (output_length > sizeof output - LONGEST_VALUE || (is_terminal && separator == '\n')) flush_or_fail();
+}
+
+static void put(const char *text, int separator) {
+  while (*text) put_byte(*text++);
+  end_value(separator);
+}
+
+void bril_print_nothing(void) { end_value('\n'); }
 
 void bril_print_bool(int value, int separator) { put(value ? "true" : "false", separator); }
 
@@ -79,9 +107,9 @@ void bril_print_int(int64_t n, int separator) {
 
 void bril_print_char(uint32_t c, int separator) {
   int more = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
-  putchar_unlocked((more ? 0xff80 >> more & 0xff : 0) | c >> 6 * more);
-  while (more--) putchar_unlocked(0x80 | (c >> 6 * more & 0x3f));
-  putchar_unlocked(separator);
+  put_byte((more ? 0xff80 >> more & 0xff : 0) | c >> 6 * more);
+  while (more--) put_byte(0x80 | (c >> 6 * more & 0x3f));
+  end_value(separator);
 }
 
 enum { PLACES = 17, ALL_PLACES = 1074 };
@@ -103,7 +131,7 @@ void bril_print_float(double x, int separator) {
     put("NaN", separator);
     return;
   }
-  if (signbit(x)) putchar_unlocked('-');
+  if (signbit(x)) put_byte('-');
   if (isinf(x = fabs(x))) {
     put("Infinity", separator);
     return;
@@ -194,7 +222,7 @@ static void catch_faults(void) {
 }
 
 int main(int argc, char **argv) {
-  arguments = argv, argument_count = argc - 1;
+  arguments = argv, argument_count = argc - 1, is_terminal = isatty(STDOUT_FILENO);
   size_t size = (size_t)1 << 30;
   while ((stack = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) == MAP_FAILED)
     if ((size /= 2) < SMALLEST_STACK) fail("cannot allocate a stack: %s", strerror(errno));
@@ -207,6 +235,6 @@ int main(int argc, char **argv) {
   program.uc_link = &caller;
   makecontext(&program, bril_main, 0);
   swapcontext(&caller, &program);
-  if (fflush(stdout) || ferror(stdout)) fail("cannot write the output: %s", strerror(errno));
+  flush_or_fail();
   return 0;
 }
