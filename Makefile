@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/.tools/go/bin:$(CURDIR)/.tools/bin:$(PATH)
 
 MANIFEST ?= examples/bench.json
 
-.PHONY: build install demo test lint cross bench scale fuzz clean setup-build setup-run setup-test
+.PHONY: build install demo test lint cross bench bench-bril scale fuzz clean setup-build setup-run setup-test
 
 build: setup-build
 	go build -o bin/whet ./cmd/whet
@@ -35,6 +35,10 @@ cross: setup-build
 
 bench: setup-run build
 	go run ./tools/bench -whet bin/whet $(BENCHFLAGS) "$(MANIFEST)"
+
+# Counts instructions, so its figures are the same on every machine.
+bench-bril: setup-build
+	go test ./internal/bril/optimize -count 1 -v -run '^TestBenchmarks$$' | grep -v '^=== \|--- PASS'
 
 scale: setup-run build
 	go run ./tools/scale -whet bin/whet $(SCALEFLAGS)
