@@ -121,7 +121,7 @@ func (s *selector) extend(out isa.Operand, v *ir.Value, signed bool) {
 // narrowSource returns v as memory or a register of exactly its width.
 func (s *selector) narrowSource(v *ir.Value) isa.Operand {
 	if s.canFold(v) {
-		return s.address(v.Arg(0), int(v.Type.Size()))
+		return s.folded(v, int(v.Type.Size()))
 	}
 	return exact(s.use(v), v.Type)
 }
@@ -168,7 +168,7 @@ func lowMaskWidth(v *ir.Value) *ir.Value {
 func (s *selector) andConstant(out isa.Operand, x, mask *ir.Value) {
 	low := func(size int) isa.Operand {
 		if s.canFold(x) {
-			return s.address(x.Arg(0), size)
+			return s.folded(x, size)
 		}
 		return gpr(s.reg(x), size)
 	}

@@ -21,8 +21,10 @@ type selector struct {
 	loops *analysis.LoopNest
 	// current is the IR instruction being selected.
 	current *ir.Value
-	values  []valueState
-	err     error
+	// foldedPos is the position of a folded load that awaits its instruction.
+	foldedPos ir.Pos
+	values    []valueState
+	err       error
 
 	code []instr
 	pins []pin
@@ -115,12 +117,12 @@ func (s *selector) selectBlock(b *ir.Block) {
 			continue
 		}
 		first := len(s.code)
-		s.current = v
+		s.current, s.foldedPos = v, 0
 		s.selectValue(v)
 		s.prepend(first)
 	}
 	first := len(s.code)
-	s.current = b.First()
+	s.current, s.foldedPos = b.First(), 0
 	switch {
 	case len(b.Preds) == 0:
 		s.receiveParams()
@@ -147,6 +149,9 @@ func (s *selector) emit(op isa.Op, args ...isa.Operand) *instr {
 	s.code = append(s.code, instr{firstPin: int32(len(s.pins)), endPin: int32(len(s.pins))})
 	in := &s.code[len(s.code)-1]
 	in.Op, in.N, in.Pos = op, uint8(copy(in.Args[:], args)), uint32(s.current.Pos)
+	if s.foldedPos != 0 && hasMemory(&in.Inst) {
+		in.Pos, s.foldedPos = uint32(s.foldedPos), 0
+	}
 	return in
 }
 
@@ -250,9 +255,17 @@ func (s *selector) use(v *ir.Value) isa.Operand { return operandFor(s.reg(v), v.
 // useOrLoad is use, but folds a load into the operand if it fills a register.
 func (s *selector) useOrLoad(v *ir.Value) isa.Operand {
 	if size := int(v.Type.Size()); s.canFold(v) && size >= 4 && (!v.Type.IsVector() || size >= 16) {
-		return s.address(v.Arg(0), size)
+		return s.folded(v, size)
 	}
 	return s.use(v)
+}
+
+// folded returns the operand for a load that another instruction does. That
+// instruction takes the load's position, since it is the part that may fault.
+func (s *selector) folded(load *ir.Value, size int) isa.Operand {
+	address := s.address(load.Arg(0), size)
+	s.foldedPos = load.Pos
+	return address
 }
 
 // canFold reports whether v is a load that the current instruction may do itself.

@@ -43,7 +43,7 @@ func (s *selector) convertVector(v *ir.Value) isa.Operand {
 	case op == isa.VCVTPS2PH:
 		return s.compute(op, t, s.held(x), imm(roundingControl[ir.OpRint]))
 	case v.Op != ir.OpTrunc && max(t.Size(), x.Type.Size()) >= 16 && s.canFold(throughBitcasts(x)):
-		return s.compute(op, t, s.address(throughBitcasts(x).Arg(0), int(x.Type.Size())))
+		return s.compute(op, t, s.folded(throughBitcasts(x), int(x.Type.Size())))
 	default:
 		return s.compute(op, t, s.held(x))
 	}
@@ -53,7 +53,7 @@ func (s *selector) convertVector(v *ir.Value) isa.Operand {
 func (s *selector) reinterpret(t ir.Type, x *ir.Value) isa.Operand {
 	out := s.temp(t)
 	if s.canFold(x) {
-		s.load(out, t, s.address(x.Arg(0), 0))
+		s.load(out, t, s.folded(x, 0))
 	} else if from := s.held(x); from.Kind == out.Kind {
 		return from
 	} else {

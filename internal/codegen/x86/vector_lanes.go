@@ -58,7 +58,7 @@ func (s *selector) concatenate(t ir.Type, low, high isa.Operand) isa.Operand {
 // scalarSource returns a scalar as memory, if its load can be folded, or as its register.
 func (s *selector) scalarSource(x *ir.Value) isa.Operand {
 	if s.canFold(x) {
-		return s.address(x.Arg(0), int(x.Type.Size()))
+		return s.folded(x, int(x.Type.Size()))
 	}
 	return s.held(x)
 }
@@ -155,7 +155,7 @@ func (s *selector) extractLane(x *ir.Value, lane int) isa.Operand {
 	t, size := x.Type.Elem(), laneBytes(x.Type)
 	if x.Op == ir.OpLoad && s.canReload(x) && isOnlyExtracted(x) {
 		out := s.temp(t)
-		s.load(out, t, displaced(s.address(x.Arg(0), 0), int64(lane*size), 0))
+		s.load(out, t, displaced(s.folded(x, 0), int64(lane*size), 0))
 		return out
 	}
 	source := s.chunk(t, s.held(x), 16, lane*size/16)
