@@ -65,7 +65,7 @@ func execute(args []string, streams driver.Streams) (command *cobra.Command, err
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newRun(streams), newBuild(streams), newOpt(streams), newFlow(streams), newBril(streams), newCC(streams, "cc"), newCC(streams, "c++"))
+	root.AddCommand(newRun(streams), newBuild(streams), newOpt(streams), newFlow(streams), newBril(streams), newImprove(streams), newCC(streams, "cc"), newCC(streams, "c++"))
 	root.SetVersionTemplate("whet {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
 	root.SetUsageFunc(printUsage)
@@ -90,6 +90,8 @@ func commandLine(args []string) []string {
 		return append([]string{strings.TrimPrefix(name, "whet-")}, args[1:]...)
 	case len(args) > 1 && (args[1] == "cc" || args[1] == "c++"):
 		return args[1:]
+	case len(args) > 1 && args[1] == "improve":
+		return protectFormulas(args[1:])
 	}
 	return doubleDashes(args[1:])
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/whet-compiler/whet/internal/codegen"
 	"github.com/whet-compiler/whet/internal/cuda/precompiled"
 	"github.com/whet-compiler/whet/internal/diag"
+	"github.com/whet-compiler/whet/internal/fpcore"
 	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/ir/irtext"
 	"github.com/whet-compiler/whet/internal/llvm"
@@ -210,6 +211,8 @@ func (s *Session) parse(u *unit, text string) (*ir.Module, error) {
 	switch input.Language.Kind {
 	case WhetText:
 		return irtext.Parse(input.Name(), text)
+	case FPCore:
+		return fpcore.Program(input.Name(), text)
 	case Bril:
 		return s.translateBril(input.Name(), text)
 	}

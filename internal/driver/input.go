@@ -33,6 +33,8 @@ const (
 	Assembly
 	// Bril is a Bril program, as text or JSON.
 	Bril
+	// FPCore is a file of formulas.
+	FPCore
 	// Executable is a CUDA program that nvcc has linked.
 	Executable
 )
@@ -59,6 +61,7 @@ func Languages() []Language {
 		{"bc", "", Bitcode, []string{".bc"}},
 		{"wir", "", WhetText, []string{".wir"}},
 		{"bril", "", Bril, []string{".bril", ".json"}},
+		{"fpcore", "", FPCore, []string{".fpcore"}},
 		{"s", "assembler", Assembly, []string{".s"}},
 		{"S", "assembler-with-cpp", Assembly, []string{".S", ".sx"}},
 		{"o", "", LinkerFile, []string{".o", ".a", ".so"}},

@@ -1,0 +1,125 @@
+package driver
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/whet-compiler/whet/internal/accuracy/emit"
+	"github.com/whet-compiler/whet/internal/accuracy/expr"
+	"github.com/whet-compiler/whet/internal/accuracy/native"
+	"github.com/whet-compiler/whet/internal/accuracy/search"
+	"github.com/whet-compiler/whet/internal/fpcore"
+	"github.com/whet-compiler/whet/internal/parallel"
+	"github.com/whet-compiler/whet/internal/report"
+)
+
+// ImproveOptions say what `whet improve` is to find and report.
+type ImproveOptions struct {
+	search.Options
+	// Pre is a further precondition, and Format, unless 0, overrides the precision.
+	Pre    string
+	Format expr.Format
+	// Language, if set, is that of each program's code.
+	Language string
+	// Samples keeps the points for the page, and Timings the phases' times.
+	Samples, Timings bool
+}
+
+// Study is what became of one problem.
+type Study struct {
+	Report *report.Formula
+	// Best and Frontier are its programs, for output.
+	Best     emit.Function
+	Frontier []emit.Function
+	Err      error
+}
+
+// FormulaFiles returns the arguments of `whet improve` that name files. The others are formulas.
+func FormulaFiles(args []string) (inputs []Input, err error) {
+	for _, arg := range args {
+		language, isKnown := LanguageOf(arg)
+		info, statError := os.Stat(arg)
+		exists := statError == nil && (!info.IsDir() || strings.Contains(arg, "/"))
+		if exists && isKnown && language.Kind != FPCore {
+			return nil, problem("%s is a program, and `whet improve` reads formulas", arg).WithHint("give a formula in quotes, or a .fpcore file")
+		}
+		if arg == StandardStream || exists || language.Kind == FPCore {
+			inputs = append(inputs, Input{Path: arg, Language: language})
+		}
+	}
+	return inputs, nil
+}
+
+// ReadFormulas returns the cores that arguments spell out or name. Files is what FormulaFiles returned.
+func (s *Session) ReadFormulas(args []string, files []Input) (cores []*fpcore.Core, err error) {
+	for _, arg := range args {
+		name, text, isCore := "<formula>", strings.TrimSpace(arg), false
+		if i := slices.IndexFunc(files, func(file Input) bool { return file.Path == arg }); i >= 0 {
+			if text, err = s.read(files[i]); err != nil {
+				return nil, err
+			}
+			name, isCore = files[i].Name(), files[i].Language.Kind == FPCore
+		}
+		if isCore || fpcore.IsFPCore(text) {
+			cores = append(cores, fpcore.Read(name, text)...)
+		} else {
+			cores = append(cores, fpcore.ReadInfix(name, text))
+		}
+	}
+	return cores, nil
+}
+
+// Improve studies problems side by side. It calls each with the results in order, as soon as they are known.
+func Improve(cores []*fpcore.Core, options ImproveOptions, each func(Study) error) error {
+	if _, err := native.LoadMPFR(); err != nil {
+		return err
+	}
+	for _, core := range cores {
+		if options.Format != 0 {
+			core.SetFormat(options.Format)
+		}
+		if options.Pre != "" {
+			if err := core.Require("--pre", options.Pre); err != nil {
+				return err
+			}
+		}
+	}
+	var mutex sync.Mutex
+	studies, next := make([]*Study, len(cores)), 0
+	return parallel.Each(parallel.Workers(len(cores)), len(cores), func(_, i int) error {
+		name := cmp.Or(cores[i].Name, cores[i].Identifier, fmt.Sprintf("formula %d", i+1))
+		result, err := study(cores[i], name, options)
+		if err != nil {
+			result = Study{
+				Report: &report.Formula{Name: name, Verdict: report.Failed, Error: err.Error()},
+				Best:   emit.Function{Comment: []string{name + ": failed"}, Verbatim: cores[i].Text()},
+				Err:    err,
+			}
+		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		for studies[i] = &result; next < len(cores) && studies[next] != nil; next++ {
+			if err := each(*studies[next]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func study(core *fpcore.Core, name string, options ImproveOptions) (_ Study, err error) {
+	defer parallel.Recover(&err, func() string { return "while improving " + name })
+	problem, err := core.Problem()
+	if err != nil {
+		return Study{}, err
+	}
+	result, err := search.Improve(&problem.Problem, options.Options)
+	if err != nil {
+		return Study{}, core.Errorf("%v", err)
+	}
+	return describer{core, problem, result, options}.study(name)
+}
