@@ -55,7 +55,7 @@ func TestFlowPage(t *testing.T) {
 
 	// The second visit brings what the loop's header has learnt, and the address keeps the place.
 	b.click("#steps button:nth-child(8)")
-	b.do(chromedp.Reload())
+	b.reload()
 	b.expect("#title", "Step 7 of 7: subtract")
 	b.expect(subtract+" .out .gained", "a", "b", "one", "steps")
 

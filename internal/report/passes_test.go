@@ -41,7 +41,7 @@ func open(t *testing.T, page []byte) browser {
 	t.Cleanup(cancel)
 	b := browser{t, tab}
 	b.do(chromedp.Navigate(server.URL))
-	b.awaitListing()
+	b.awaitScript()
 	return b
 }
 
@@ -52,10 +52,10 @@ func (b browser) do(action chromedp.Action[chromedp.Void]) {
 	}
 }
 
-// awaitListing waits for the page's script, which may not have run when a navigation returns.
-func (b browser) awaitListing() {
+// awaitScript waits for the page's script, which may not have run when a navigation returns.
+func (b browser) awaitScript() {
 	b.Helper()
-	b.do(chromedp.WaitVisible(chromedp.CSS(".line")))
+	b.do(chromedp.WaitVisible(chromedp.CSS(".line, .block")))
 }
 
 // reload empties the page first, so that the old one cannot pass for the new.
@@ -63,7 +63,7 @@ func (b browser) reload() {
 	b.Helper()
 	b.do(chromedp.Evaluate[chromedp.Void]("document.body.replaceChildren()"))
 	b.do(chromedp.Reload())
-	b.awaitListing()
+	b.awaitScript()
 }
 
 func (b browser) click(selector string) {
