@@ -35,7 +35,7 @@ func (s *Session) BuildEach(tasks []Task, stage Stage, output string) ([]Result,
 			return nil, problem("%s and %s would both be compiled to %s", other.Name(), task.Name(), paths[i]).
 				WithHint("compile them one at a time, with -o")
 		}
-		writers[paths[i]] = task.Input
+		writers[paths[i]], tasks[i].keepsFatBinary = task.Input, true
 		if err := s.CheckCompiledOutput(paths[i]); err != nil {
 			return nil, err
 		}

@@ -44,6 +44,8 @@ type Task struct {
 	DependencyFlags []string
 
 	withHistory bool
+	// keepsFatBinary leaves embedded device code for whoever links the output.
+	keepsFatBinary bool
 }
 
 // Tasks returns a task for each input that is not simply linked.
@@ -73,8 +75,9 @@ type unit struct {
 	input           Input
 	dependencyFlags []string
 	// positions asks the front end for line tables.
-	positions   bool
-	withHistory bool
+	positions      bool
+	withHistory    bool
+	keepsFatBinary bool
 	// messages takes what the tools say.
 	messages io.Writer
 	// Bisection varies these; passes, limit and observe are as in opt.Options.
@@ -96,6 +99,7 @@ func (s *Session) newUnit(task Task) *unit {
 		dependencyFlags: task.DependencyFlags,
 		positions:       s.options.Debug || s.options.Remarks,
 		withHistory:     task.withHistory,
+		keepsFatBinary:  task.keepsFatBinary,
 		optimizeIR:      s.options.Optimize,
 		optimizeCode:    s.options.Optimize,
 		passes:          s.options.Passes,
@@ -219,7 +223,7 @@ func (s *Session) parse(u *unit, text string) (*ir.Module, error) {
 	module, err := llvm.Read(input.textName(), text, s.readerOptions(input))
 	if err == nil && input.Language.Name == cudaLanguage {
 		err = s.addDeviceCode(u, module)
-	} else if err == nil {
+	} else if err == nil && !u.keepsFatBinary {
 		u.remarks, err = precompiled.CompileEmbedded(input.Name(), module, s.kernelOptions(u))
 	}
 	return module, err

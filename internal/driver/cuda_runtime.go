@@ -12,6 +12,7 @@ import (
 
 	"github.com/whet-compiler/whet/internal/cuda/cudart"
 	"github.com/whet-compiler/whet/internal/cuda/precompiled"
+	"github.com/whet-compiler/whet/internal/parallel"
 )
 
 // LanguageInside recognizes an executable, which has no extension, by its contents.
@@ -47,12 +48,12 @@ func (s *Session) addExecutable(inputs []Input) (err error) {
 
 // compileExecutable compiles an executable's kernels.
 func (s *Session) compileExecutable(u *unit, stage Stage) ([]byte, error) {
-	module, remarks, err := s.executable.Kernels(s.kernelOptions(u))
+	kernels, err := s.executable.Compile(s.kernelOptions(u))
 	if err != nil {
 		return nil, err
 	}
-	u.remarks = remarks
-	return s.compileModule(u, module, stage)
+	u.remarks = kernels.Remarks
+	return s.compileModule(u, kernels.Module, stage)
 }
 
 // linkStandIn makes an executable run on a library of its kernels and whet's runtime.
@@ -91,22 +92,51 @@ func preload(library *os.File) []string {
 
 func (s *Session) cudaRuntime() (string, error) { return s.cachedObject("cudart", cudart.Source()) }
 
-// addCUDARuntime puts whet's runtime among the linker's arguments if the objects want names that it defines.
-func (s *Session) addCUDARuntime(args, wanted []string) ([]string, error) {
+// addCUDARuntime puts whet's runtime among the linker's arguments if the objects
+// want names that it defines, with the kernels of the fat binaries that they hold.
+func (s *Session) addCUDARuntime(args []string, needs runtimeNeeds, options LinkOptions) ([]string, error) {
+	wanted := needs.wantedOfCUDA()
 	isNVIDIAs := func(arg string) bool {
 		return arg == "-lcuda" || arg == "-lcudart" || arg == "-lcudart_static" || arg == "-lcudadevrt"
 	}
-	// A program without kernels that names NVIDIA's library may mean to use a GPU.
-	if !slices.ContainsFunc(wanted, cudart.Defines) || !slices.Contains(wanted, cudart.RegisterFatBinary) && slices.ContainsFunc(args, isNVIDIAs) {
+	// A program that names NVIDIA's library means to use a GPU, unless its kernels are compiled for this processor.
+	hasOwnKernels := slices.Contains(wanted, cudart.RegisterFatBinary) && len(needs.fatBinaries) == 0
+	if !slices.ContainsFunc(wanted, cudart.Defines) || !hasOwnKernels && slices.ContainsFunc(args, isNVIDIAs) {
 		return args, nil
 	}
-	var refusals []error
-	for _, name := range wanted {
-		refusals = append(refusals, cudart.Refusal("the program", name))
+	version := 0
+	if len(needs.fatBinaries) > 0 {
+		object, madeBy, err := s.compileFatBinaries(needs.fatBinaries, options)
+		if err != nil {
+			return nil, err
+		}
+		args, version = append(args, object), madeBy
+	}
+	aliases, unknown := precompiled.Aliases(wanted, version)
+	refusals := make([]error, len(unknown))
+	for i, name := range unknown {
+		refusals[i] = cudart.Refusal("the program", name)
 	}
 	if err := errors.Join(refusals...); err != nil {
 		return nil, err
 	}
 	runtime, err := s.cudaRuntime()
-	return append(slices.DeleteFunc(args, isNVIDIAs), runtime), err
+	return slices.Concat(slices.DeleteFunc(args, isNVIDIAs), []string{runtime}, aliases), err
+}
+
+// compileFatBinaries returns the path of an object with their kernels, and the version of CUDA that they are from.
+func (s *Session) compileFatBinaries(code precompiled.FatBinaries, options LinkOptions) (path string, version int, err error) {
+	defer parallel.Recover(&err, func() string { return "while compiling the kernels of the objects" })
+	s.options.Shared = s.options.Shared || options.Shared
+	u := s.newUnit(Task{})
+	kernels, err := code.Compile(s.kernelOptions(u))
+	if err != nil {
+		return "", 0, err
+	}
+	object, err := s.compileModule(u, kernels.Module, ToObject)
+	if err != nil {
+		return "", 0, err
+	}
+	path, err = s.scratchFile("kernels.o", object)
+	return path, kernels.Version, err
 }

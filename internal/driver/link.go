@@ -58,7 +58,7 @@ func (s *Session) link(inputs []Input, objects []Result, options LinkOptions) (s
 			}
 			args = append(args, object)
 		}
-		if args, err = s.addCUDARuntime(args, needs.wantedOfCUDA()); err != nil {
+		if args, err = s.addCUDARuntime(args, needs, options); err != nil {
 			return "", err
 		}
 		args = append(args, needs.libraries(options)...)

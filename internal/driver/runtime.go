@@ -11,6 +11,7 @@ import (
 
 	"github.com/whet-compiler/whet/internal/bril/toir"
 	"github.com/whet-compiler/whet/internal/cuda/cudart"
+	"github.com/whet-compiler/whet/internal/cuda/precompiled"
 )
 
 // runtimeNeeds are the libraries that undefined symbols call for. They are not
@@ -19,7 +20,8 @@ import (
 type runtimeNeeds struct {
 	cxx, atomic, openMP, bril bool
 	// cuda says, of each symbol that may be CUDA's, whether an object defines it.
-	cuda map[string]bool
+	cuda        map[string]bool
+	fatBinaries precompiled.FatBinaries
 }
 
 // findRuntimeNeeds looks through objects and archives. What it cannot read, it leaves for the linker to report.
@@ -31,7 +33,7 @@ func findRuntimeNeeds(paths []string) runtimeNeeds {
 			continue
 		}
 		for _, object := range objectsIn(file) {
-			needs.addObject(object)
+			needs.addObject(path, object)
 		}
 		_ = file.Close()
 	}
@@ -59,11 +61,12 @@ func objectsIn(file io.ReaderAt) []io.ReaderAt {
 	}
 }
 
-func (needs *runtimeNeeds) addObject(contents io.ReaderAt) {
+func (needs *runtimeNeeds) addObject(path string, contents io.ReaderAt) {
 	object, err := elf.NewFile(contents)
 	if err != nil || object.Type != elf.ET_REL {
 		return
 	}
+	needs.fatBinaries.Add(path, object)
 	symbols, _ := object.Symbols() // an object without symbols needs nothing
 	for _, symbol := range symbols {
 		if symbol.Section == elf.SHN_UNDEF {

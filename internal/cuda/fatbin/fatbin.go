@@ -88,16 +88,18 @@ func Parse(data []byte) (*Container, error) {
 	return c, nil
 }
 
-// ParseAll reads the containers of an executable's section, which zeros may part.
+// ParseAll reads the containers of an ELF file's section, which zeros may part.
 func ParseAll(section []byte) (containers []*Container, err error) {
-	for section = bytes.TrimLeft(section, "\x00"); len(section) > 0; section = bytes.TrimLeft(section, "\x00") {
+	for {
 		c, err := Parse(section)
 		if err != nil {
 			return nil, err
 		}
-		containers, section = append(containers, c), section[len(c.Bytes):]
+		containers = append(containers, c)
+		if section = bytes.TrimLeft(section[len(c.Bytes):], "\x00"); len(section) == 0 {
+			return containers, nil
+		}
 	}
-	return containers, nil
 }
 
 // PTX is a container's portable code.

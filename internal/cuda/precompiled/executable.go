@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/whet-compiler/whet/internal/cuda/cudart"
-	"github.com/whet-compiler/whet/internal/cuda/fatbin"
 )
 
 const (
@@ -22,22 +21,25 @@ const (
 
 // Executable is a program from nvcc, with those of its own shared libraries that use CUDA.
 type Executable struct {
-	path string
+	FatBinaries
 	// runtime is the name by which it loads libcudart, and the version of the symbols that it wants there.
 	runtime string
-	// imports gives, for each of those symbols, the function that stands in.
-	imports map[string]string
-	code    []deviceCode
+	aliases []string
 }
 
-type deviceCode struct {
-	file      string
-	container *fatbin.Container
+// VersionScript tells the linker what a stand-in for libcudart exports.
+func (e *Executable) VersionScript() string {
+	return e.runtime + " { global: cuda*; __cuda*; local: *; };\n"
+}
+
+// LinkerFlags make a shared library of the kernels and the runtime answer to libcudart's names.
+func (e *Executable) LinkerFlags() []string {
+	return append([]string{"-Wl,-soname," + e.runtime}, e.aliases...)
 }
 
 // Open reads an executable, and refuses one that cannot run on a stand-in for libcudart.
 func Open(path string) (*Executable, error) {
-	e := &Executable{path: path, imports: map[string]string{}}
+	e := &Executable{}
 	files := []string{path}
 	for i := 0; i < len(files); i++ {
 		libraries, err := e.addFile(files[i])
@@ -82,7 +84,10 @@ func (e *Executable) addFile(path string) ([]string, error) {
 			return nil, err
 		}
 	}
-	return libraries, e.addCode(path, file, usesRuntime)
+	if e.Add(path, file) && !usesRuntime {
+		return nil, problem(path, "the CUDA runtime is statically linked, so whet cannot stand in for it").WithHint(sharedRuntimeHint)
+	}
+	return libraries, nil
 }
 
 func (e *Executable) addImports(path string, file *elf.File, runtime string) error {
@@ -98,42 +103,21 @@ func (e *Executable) addImports(path string, file *elf.File, runtime string) err
 	if err != nil {
 		return problem(path, "its symbols cannot be read: %v", err)
 	}
-	var failures []error
+	var names []string
 	for _, symbol := range symbols {
-		if symbol.Library != runtime {
-			continue
+		if symbol.Library == runtime {
+			names = append(names, symbol.Name)
 		}
-		if e.imports[symbol.Name] = cudart.Resolve(symbol.Name, version); e.imports[symbol.Name] != "" {
-			continue
+	}
+	aliases, unknown := Aliases(names, version)
+	e.aliases = append(e.aliases, aliases...)
+	failures := make([]error, len(unknown))
+	for i, name := range unknown {
+		if failures[i] = cudart.Refusal(path, name); failures[i] == nil {
+			failures[i] = problem("", "%s uses %s, which whet does not support", path, name)
 		}
-		refusal := cudart.Refusal(path, symbol.Name)
-		if refusal == nil {
-			refusal = problem("", "%s uses %s, which whet does not support", path, symbol.Name)
-		}
-		failures = append(failures, refusal)
 	}
 	return errors.Join(failures...)
-}
-
-func (e *Executable) addCode(path string, file *elf.File, usesRuntime bool) error {
-	section := file.Section(".nv_fatbin")
-	if section == nil {
-		return nil
-	} else if !usesRuntime {
-		return problem(path, "the CUDA runtime is statically linked, so whet cannot stand in for it").WithHint(sharedRuntimeHint)
-	}
-	data, err := section.Data()
-	if err != nil {
-		return explain(path, fatbin.ErrTruncated)
-	}
-	containers, err := fatbin.ParseAll(data)
-	if err != nil {
-		return explain(path, err)
-	}
-	for _, container := range containers {
-		e.code = append(e.code, deviceCode{path, container})
-	}
-	return nil
 }
 
 // findLibrary looks where the dynamic loader does before it turns to the system's directories.

@@ -1,5 +1,5 @@
 // Package precompiled owns CUDA programs that another compiler has been through:
-// host IR that embeds a fat binary, and executables from nvcc.
+// host IR and objects that embed a fat binary, and executables from nvcc.
 package precompiled
 
 import (
@@ -22,9 +22,8 @@ const cudaVersionOverPTX = 4
 
 // compiler adds device code to a host module.
 type compiler struct {
-	host    *ir.Module
+	Kernels
 	options kernel.Options
-	remarks []pass.Remark
 }
 
 // CompileEmbedded replaces the fat binaries in a module, if it has any, by compiled kernels.
@@ -32,7 +31,7 @@ func CompileEmbedded(file string, host *ir.Module, options kernel.Options) ([]pa
 	if host.Lookup(cudart.RegisterFatBinary) == nil {
 		return nil, nil
 	}
-	c := compiler{host: host, options: options}
+	c := compiler{Kernels{Module: host}, options}
 	for _, wrapper := range host.Symbols() {
 		data := embeddedData(wrapper)
 		if data == nil {
@@ -42,16 +41,16 @@ func CompileEmbedded(file string, host *ir.Module, options kernel.Options) ([]pa
 		if err != nil {
 			return nil, explain(file, err)
 		}
-		descriptor, ptxVersion, err := c.compile(file, container)
+		descriptor, err := c.compile(file, container)
 		if err != nil {
 			return nil, err
 		}
 		pointer := &wrapper.Data.Relocs[0]
 		pointer.Target.Section, wrapper.Section = "", ""
 		pointer.Target, pointer.Addend = descriptor, 0
-		bindVersion(host, ptxVersion+cudaVersionOverPTX)
+		bindVersion(host, c.Version)
 	}
-	return c.remarks, nil
+	return c.Remarks, nil
 }
 
 // embeddedData returns what a wrapper points to, and nil for any other symbol or if that is compiled already.
@@ -68,21 +67,22 @@ func embeddedData(wrapper *ir.Symbol) []byte {
 }
 
 // compile returns the struct whet_module for a container.
-func (c *compiler) compile(file string, container *fatbin.Container) (descriptor *ir.Symbol, ptxVersion int, err error) {
+func (c *compiler) compile(file string, container *fatbin.Container) (*ir.Symbol, error) {
 	code, err := container.PTX(cudart.Architecture)
 	if err != nil {
-		return nil, 0, explain(file, err)
+		return nil, explain(file, err)
 	}
 	name := file + " (PTX)"
 	module := ir.NewModule(name)
 	if code.Text != "" {
 		if module, err = ptx.Read(name, code.Text); err != nil {
-			return nil, 0, err
+			return nil, err
 		}
+		c.Version = code.MajorVersion + cudaVersionOverPTX
 	}
-	descriptor, remarks, err := kernel.Compile(module, c.host, c.options)
-	c.remarks = append(c.remarks, remarks...)
-	return descriptor, code.MajorVersion, err
+	descriptor, remarks, err := kernel.Compile(module, c.Module, c.options)
+	c.Remarks = append(c.Remarks, remarks...)
+	return descriptor, err
 }
 
 // explain adds the way out to what is wrong with a fat binary.
