@@ -84,9 +84,12 @@ func LanguageOf(path string) (Language, bool) {
 	if strings.Trim(extension, ".0123456789") == "" && strings.Contains(filepath.Base(path), ".so.") {
 		extension = ".so"
 	}
-	for _, language := range Languages() {
-		if slices.Contains(language.Extensions, extension) {
-			return language, true
+	// Case matters where it tells languages apart, as in .c and .C.
+	for _, spelling := range []string{extension, strings.ToLower(extension)} {
+		for _, language := range Languages() {
+			if slices.Contains(language.Extensions, spelling) {
+				return language, true
+			}
 		}
 	}
 	return Language{}, false
