@@ -25,6 +25,9 @@ const (
 	Global   = "cuda.global"
 )
 
+// IsShared reports whether v is the address of a shared variable.
+func IsShared(v *ir.Value) bool { return v.Op == ir.OpAddr && v.Symbol().Section == Shared }
+
 // WarpSize is the number of threads in a warp.
 const WarpSize = 32
 

@@ -104,7 +104,7 @@ func (c *compiler) describe(variables record) *ir.Symbol {
 		kernels.pointer(c.define(k.name+".parameters", parameters))
 		kernels.uint64(int64(len(k.parameters)))
 		kernels.uint64(k.sharedSize)
-		kernels.uint64(c.sharedSize)
+		kernels.uint64(k.scratchSize)
 		kernels.uint64(k.frameSize)
 	}
 	module.uint32(moduleMagic)

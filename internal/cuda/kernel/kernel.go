@@ -6,6 +6,7 @@ package kernel
 import (
 	"github.com/ianlancetaylor/demangle"
 
+	"github.com/whet-compiler/whet/internal/cuda/device"
 	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/opt"
 	"github.com/whet-compiler/whet/internal/opt/pass"
@@ -32,9 +33,9 @@ type kernel struct {
 	name       string
 	parameters []ir.Param
 	sharedSize int64
-	// run runs a block, and needs frameSize bytes of scratch for each thread.
+	// run runs a block, and needs scratchSize bytes and frameSize more for each thread.
 	run       *ir.Func
-	frameSize int64
+	scratchSize, frameSize int64
 }
 
 type compiler struct {
@@ -87,14 +88,24 @@ func (c *compiler) runPasses(names ...string) error {
 }
 
 func (c *compiler) compileKernel(k *kernel) {
-	c.remark(k, 0, false, "kernel not vectorized: its threads run one at a time")
-	b := ir.AtEnd(c.newRun(k).Entry())
-	c.runThreads(b, k)
-}
-
-func (c *compiler) newRun(k *kernel) *ir.Func {
-	k.run = c.newFunc(k.name+".block", ir.NewSignature(ir.I32, ir.Ptr), k.thread)
-	return k.run
+	k.run, k.scratchSize = c.newFunc(k.name+".block", ir.NewSignature(ir.I32, ir.Ptr), k.thread), c.sharedSize
+	b := ir.AtEnd(k.run.Entry())
+	g := c.vectorize(k)
+	switch {
+	case g == nil:
+		c.runThreads(b, k)
+	case find(k.thread, needsWarp) == nil:
+		c.runGangs(b, k, g)
+	default:
+		// Warps are gangs only if none of them holds parts of two rows.
+		dimension := func(axis device.Op) *ir.Value { return blockValue(b, b.Params[0], device.BlockDim+axis) }
+		isWhole := b.Compare(ir.EQ, b.BinaryConst(ir.OpAnd, dimension(0), device.WarpSize-1), b.Zero(ir.I32))
+		isOneRow := b.Compare(ir.EQ, b.Binary(ir.OpMul, dimension(1), dimension(2)), b.Const(ir.I32, 1))
+		inGangs, inTurn := b.NewBlock(), b.NewBlock()
+		b.Branch(b.Binary(ir.OpOr, isWhole, isOneRow), inGangs, inTurn)
+		c.runGangs(ir.AtEnd(inGangs), k, g)
+		c.runThreads(ir.AtEnd(inTurn), k)
+	}
 }
 
 // newFunc starts an internal function whose code comes from another.

@@ -121,7 +121,7 @@ func (c *compiler) mergeDynamicShared() {
 	var dynamic *ir.Symbol
 	for _, f := range c.module.Funcs() {
 		for _, address := range f.Constants() {
-			if isShared(address) && !address.Symbol().Data.Defined {
+			if device.IsShared(address) && !address.Symbol().Data.Defined {
 				if dynamic == nil {
 					dynamic = address.Symbol()
 				}
@@ -130,8 +130,6 @@ func (c *compiler) mergeDynamicShared() {
 		}
 	}
 }
-
-func isShared(v *ir.Value) bool { return v.Op == ir.OpAddr && v.Symbol().Section == device.Shared }
 
 const cacheLine = 64
 

@@ -58,7 +58,7 @@ func isAtomic(v *ir.Value) bool { return v.Order != ir.NotAtomic && v.Op != ir.O
 // needsThread reports whether lowerThread makes v ask for the running thread.
 func needsThread(v *ir.Value) bool {
 	for _, arg := range v.Args() {
-		if isShared(arg) {
+		if device.IsShared(arg) {
 			return true
 		}
 	}
@@ -74,7 +74,7 @@ func (c *compiler) lowerThread(f *ir.Func) {
 	start := ir.Before(f.Entry().First())
 	thread := start.CallLibrary("whet_current_thread", ir.Stateless, ir.Ptr)
 	block := start.Load(ir.Ptr, start.Offset(thread, threadBlock), 8)
-	c.lowerShared(start, block)
+	c.lowerShared(start, blockValue(start, block, device.SharedBase), start.Load(ir.Ptr, start.Offset(block, blockDynamicShared), 8))
 	for _, b := range analysis.Loops(f).Order {
 		for v := range b.Values() {
 			start = ir.Before(block.Next())
@@ -124,16 +124,15 @@ func (c *compiler) callForOperation(v *ir.Value, op device.Op) *ir.Value {
 func callClock(b ir.Builder) *ir.Value { return b.CallLibrary("whet_clock", 0, ir.I64) }
 
 // lowerShared computes the addresses of the shared variables that a function uses.
-func (c *compiler) lowerShared(b ir.Builder, block *ir.Value) {
+func (c *compiler) lowerShared(b ir.Builder, static, dynamic *ir.Value) {
 	for _, address := range b.Constants() {
-		if !isShared(address) || address.NumUses() == 0 {
+		if !device.IsShared(address) || address.NumUses() == 0 {
 			continue
 		}
-		field := int64(blockScratch)
+		base := static
 		if !address.Symbol().Data.Defined {
-			field = blockDynamicShared
+			base = dynamic
 		}
-		base := b.Load(ir.Ptr, b.Offset(block, field), 8)
 		address.ReplaceUses(b.Binary(ir.OpPtrAdd, base, b.Const(ir.I64, c.sharedOffsets[address.Symbol()]+address.Aux)))
 	}
 }
