@@ -9,6 +9,7 @@ import (
 
 	"github.com/whet-compiler/whet/internal/codegen"
 	"github.com/whet-compiler/whet/internal/cuda/precompiled"
+	"github.com/whet-compiler/whet/internal/cuda/kernel"
 	"github.com/whet-compiler/whet/internal/diag"
 	"github.com/whet-compiler/whet/internal/fpcore"
 	"github.com/whet-compiler/whet/internal/ir"
@@ -240,7 +241,7 @@ func (s *Session) readerOptions(input Input) llvm.Options {
 
 func (s *Session) optimize(u *unit, module *ir.Module) error {
 	remarks, err := opt.Run(module, s.optimizerOptions(u))
-	u.remarks = append(u.remarks, remarks...)
+	u.remarks = append(u.remarks, slices.DeleteFunc(remarks, kernel.IsScaffolding)...)
 	return err
 }
 

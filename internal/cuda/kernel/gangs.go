@@ -85,15 +85,25 @@ func (c *compiler) newGang(k *kernel) *gang {
 	for _, i := range []int{contextIndex(device.SharedBase), gangDynamicShared, gangFrame, gangCounter} {
 		context[i] = ir.Ptr
 	}
-	g := &gang{Func: c.newFunc(k.name+".gang", ir.NewSignature(ir.I32, append(types, context...)...), k.thread), frameAlign: cacheLine}
+	g := &gang{Func: c.newFunc(k.name+gangSuffix, ir.NewSignature(ir.I32, append(types, context...)...), k.thread), frameAlign: cacheLine}
 	g.Attrs |= ir.AlwaysInline
 	g.context = g.Params[len(types):]
-	// Two registers for each 32-bit value hide latency, and leave room for a few values.
-	g.lanes = min(2*c.Target.VectorBits()/32, device.WarpSize)
-	if find(k.thread, needsWarp) != nil {
-		g.lanes = device.WarpSize
-	}
+	g.lanes = c.chooseLanes(k.thread)
 	return g
+}
+
+// chooseLanes prefers a whole warp, which hides latency best. Two registers
+// of 32-bit lanes suit rows that are often short, as those of tiles are, and
+// values that would fill the registers.
+func (c *compiler) chooseLanes(f *ir.Func) int {
+	prefersFew := func(v *ir.Value) bool {
+		op := device.OpOf(v)
+		return op == device.ThreadIdx+1 || op == device.ThreadIdx+2 || op.IsBarrier() || v.Type == ir.F64
+	}
+	if find(f, needsWarp) != nil || find(f, prefersFew) == nil {
+		return device.WarpSize
+	}
+	return min(2*c.Target.VectorBits()/32, device.WarpSize)
 }
 
 func contextIndex(op device.Op) int { return int(op - device.ThreadIdx) }

@@ -4,6 +4,8 @@
 package kernel
 
 import (
+	"strings"
+
 	"github.com/ianlancetaylor/demangle"
 
 	"github.com/whet-compiler/whet/internal/cuda/device"
@@ -34,7 +36,7 @@ type kernel struct {
 	parameters []ir.Param
 	sharedSize int64
 	// run runs a block, and needs scratchSize bytes and frameSize more for each thread.
-	run       *ir.Func
+	run                    *ir.Func
 	scratchSize, frameSize int64
 }
 
@@ -78,8 +80,22 @@ func Compile(deviceModule, host *ir.Module, options Options) (*ir.Symbol, []pass
 	for _, s := range c.module.Symbols() {
 		s.Section, s.Retained = "", false
 	}
-	host.Absorb(c.module, "cuda.")
+	host.Absorb(c.module, hostPrefix)
 	return descriptor, c.context.Remarks, nil
+}
+
+// The parts of the names that device code has in the host module.
+const (
+	hostPrefix = "cuda."
+	runSuffix  = ".block"
+	gangSuffix = ".gang"
+)
+
+// IsScaffolding reports whether a remark of the optimizer is about calls and
+// loops that Compile made, and so says nothing of the source.
+func IsScaffolding(remark pass.Remark) bool {
+	name := strings.TrimRight(remark.Function, ".0123456789")
+	return strings.HasPrefix(name, hostPrefix) && (strings.HasSuffix(name, runSuffix) || strings.HasSuffix(name, gangSuffix))
 }
 
 func (c *compiler) runPasses(names ...string) error {
@@ -88,7 +104,7 @@ func (c *compiler) runPasses(names ...string) error {
 }
 
 func (c *compiler) compileKernel(k *kernel) {
-	k.run, k.scratchSize = c.newFunc(k.name+".block", ir.NewSignature(ir.I32, ir.Ptr), k.thread), c.sharedSize
+	k.run, k.scratchSize = c.newFunc(k.name+runSuffix, ir.NewSignature(ir.I32, ir.Ptr), k.thread), c.sharedSize
 	b := ir.AtEnd(k.run.Entry())
 	g := c.vectorize(k)
 	switch {

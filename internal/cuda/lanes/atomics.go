@@ -11,10 +11,10 @@ import (
 
 // isSharedAtomic reports whether v updates memory that only its own block can reach.
 func isSharedAtomic(v *ir.Value) bool {
-	if v.Op != ir.OpAtomicRMW && v.Op != ir.OpCmpXchg {
-		return false
-	}
-	object := analysis.UnderlyingObject(v.Arg(0))
+	return (v.Op == ir.OpAtomicRMW || v.Op == ir.OpCmpXchg) && isBlockLocal(analysis.UnderlyingObject(v.Arg(0)))
+}
+
+func isBlockLocal(object *ir.Value) bool {
 	return device.IsShared(object) || device.OpOf(object) == device.SharedBase
 }
 

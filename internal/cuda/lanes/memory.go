@@ -5,6 +5,7 @@ package lanes
 import (
 	"math/bits"
 
+	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/ir"
 )
 
@@ -58,7 +59,10 @@ func (a access) addresses(v *ir.Value) *ir.Value {
 
 func (e *emitter) emitLoad(v *ir.Value) *ir.Value {
 	a := e.newAccess(v)
-	gather := func() *ir.Value { return a.make(ir.OpGather, a.data, a.addresses(v.Arg(0)), e.mask.lanes, e.Zero(a.data)) }
+	a.prefetch()
+	gather := func() *ir.Value {
+		return a.make(ir.OpGather, a.data, a.addresses(v.Arg(0)), e.mask.lanes, e.Zero(a.data))
+	}
 	switch {
 	case !a.isStrided():
 		return gather()
@@ -71,6 +75,24 @@ func (e *emitter) emitLoad(v *ir.Value) *ir.Value {
 	}
 	return e.choose(e.and(e.guard(v.Arg(0)), e.all(e.mask)), ir.Likely, a.loadAll, gather)
 }
+
+// prefetch fetches what a later gang will load. A GPU's threads walk down
+// columns side by side, in steps too long for a processor to follow, and each
+// step's neighbours along the row are wanted only when this gang has finished.
+func (a access) prefetch() {
+	const distance, everyLevel = 2 * cacheLine, 3
+	address, loop := a.source.Arg(0), a.shapes.nest.Of(a.source.Block)
+	object := analysis.UnderlyingObject(address)
+	if !a.isContiguous() || loop == nil || loop.IsInvariant(address) || object.Op == ir.OpAlloca || isBlockLocal(object) {
+		return
+	}
+	size := a.data.Size()
+	for offset := int64(0); offset < size; offset += cacheLine {
+		a.EmitAux(ir.OpPrefetch, ir.Void, everyLevel, a.advance(a.address(0), a.Const(ir.I64, max(size, distance)+offset)))
+	}
+}
+
+const cacheLine = 64
 
 func (a access) loadAll() *ir.Value {
 	if a.isContiguous() {

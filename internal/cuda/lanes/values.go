@@ -134,7 +134,6 @@ func (e *emitter) emitValue(v *ir.Value) {
 	case op != device.None:
 		e.emitDeviceOperation(v, op)
 	case v.Op == ir.OpAlloca:
-		const cacheLine = 64
 		made.base = e.Alloca(v.Aux*int64(e.lanes), max(v.Align(), cacheLine))
 		e.made.Locals = append(e.made.Locals, made.base)
 	case own == uniform && !e.hasStridedArgument(v):
