@@ -16,11 +16,15 @@
 #include "whet_runtime_templates.h"
 
 #ifdef __CUDA__
+#include <assert.h>
 #include <limits.h>
 #include <math.h>
+#include <new>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <utility>
 
 #include "whet_atomics.h"
 #include "whet_collectives.h"

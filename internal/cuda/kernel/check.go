@@ -3,6 +3,8 @@ package kernel
 // The instrumentation of --check.
 
 import (
+	"slices"
+
 	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/cuda/device"
 	"github.com/whet-compiler/whet/internal/ir"
@@ -11,7 +13,7 @@ import (
 // checkAccesses puts a check before each access that may be out of bounds, and
 // marks the writes that show a thread to have gone past a barrier.
 func (c *compiler) checkAccesses(f *ir.Func) {
-	past := c.numberBarriers(f)
+	past := barriersBehind(f, c.numberBarriers(f))
 	for _, block := range f.Blocks {
 		marked := false
 		for v := range block.Values() {
@@ -70,48 +72,60 @@ func (c *compiler) checkAccess(v *ir.Value, writes bool, address, size *ir.Value
 	}
 }
 
-// numberBarriers gives a kernel's barriers their bits, and returns for each
-// block those that lead to it and to which it cannot lead back. Barriers in
-// other functions, or beyond the 63rd, share a bit that is never in such a set.
-func (c *compiler) numberBarriers(f *ir.Func) (past []uint64) {
+// numberBarriers gives a function's barriers their bits, and returns those that
+// have one of their own. Barriers outside kernels, or beyond the 63rd, share the last.
+func (c *compiler) numberBarriers(f *ir.Func) (tracked []*ir.Value) {
 	const untracked = unchecked - 1
-	nest := analysis.Loops(f)
-	past = make([]uint64, f.NumBlocks())
-	behind, inLoop := make([]uint64, f.NumBlocks()), make([]uint64, len(nest.Loops))
-	outermost := func(b *ir.Block) (loop *analysis.Loop) {
-		for loop = nest.Of(b); loop != nil && loop.Parent != nil; {
+	for v := range f.Values() {
+		switch {
+		case !device.OpOf(v).IsBarrier():
+		case len(tracked) < untracked && f.Symbol.Section == device.Kernel && !analysis.Loops(f).Irreducible:
+			c.barrierBits[v], tracked = int64(len(tracked)), append(tracked, v)
+		default:
+			c.barrierBits[v] = untracked
+		}
+	}
+	return tracked
+}
+
+// barriersBehind returns, for each block, a bit for each barrier that leads to
+// it and to which it cannot lead back.
+func barriersBehind(f *ir.Func, barriers []*ir.Value) []uint64 {
+	nest, behind := analysis.Loops(f), make([]uint64, f.NumBlocks())
+	for bit, barrier := range barriers {
+		loop := nest.Of(barrier.Block)
+		if loop == nil {
+			for _, e := range barrier.Block.Succs {
+				behind[e.Block.ID] |= 1 << bit
+			}
+			continue
+		}
+		for loop.Parent != nil {
 			loop = loop.Parent
 		}
-		return loop
-	}
-	next := int64(0)
-	if f.Symbol.Section != device.Kernel || nest.Irreducible {
-		next = untracked
-	}
-	for _, b := range nest.Order {
-		loop := outermost(b)
-		for v := range b.Values() {
-			if !device.OpOf(v).IsBarrier() {
-				continue
-			}
-			if c.barrierBits[v] = next; next < untracked {
-				if behind[b.ID] |= 1 << next; loop != nil {
-					inLoop[loop.Index] |= 1 << next
-				}
-				next++
+		// Only the source tells the code after a loop from that before a return within it.
+		for _, e := range loop.Exits() {
+			if to := e.Block.Succ(e.Index); precedes(f, e.Block.Last().Pos, barrier.Pos) && precedes(f, barrier.Pos, to.Last().Pos) {
+				behind[to.ID] |= 1 << bit
 			}
 		}
 	}
 	for _, b := range nest.Order {
 		for _, e := range b.Preds {
-			past[b.ID] |= past[e.Block.ID] | behind[e.Block.ID]
-			if from := outermost(e.Block); from != nil {
-				past[b.ID] |= inLoop[from.Index]
-			}
-		}
-		if loop := outermost(b); loop != nil {
-			past[b.ID] &^= inLoop[loop.Index]
+			behind[b.ID] |= behind[e.Block.ID]
 		}
 	}
-	return past
+	return behind
+}
+
+// precedes reports whether two places are known, and the first comes earlier once calls are written out.
+func precedes(f *ir.Func, first, second ir.Pos) bool {
+	path := func(pos ir.Pos) (steps []int32) {
+		for ; pos != 0; pos = f.Positions[pos].InlinedAt {
+			steps = append(steps, f.Positions[pos].Column, f.Positions[pos].Line)
+		}
+		slices.Reverse(steps)
+		return steps
+	}
+	return first != 0 && slices.Compare(path(first), path(second)) < 0
 }

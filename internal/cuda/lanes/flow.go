@@ -123,6 +123,8 @@ type divergence struct {
 	// they write in a block that cannot be emitted ahead of the other arm.
 	waits   [4]uint32
 	delayed [4]bool
+	// leavesBarrier says that some lanes may leave a loop in which others go on to a barrier.
+	leavesBarrier bool
 }
 
 // diverge records what follows from a branch on which lanes may disagree.
@@ -150,9 +152,7 @@ func (d *divergence) visit(a arrival) {
 	facts.partial = facts.partial || d.dom.Dominates(facts.parent, d.from)
 	d.waits[a.arms] |= facts.waits
 	if a.arms != bothArms && !d.isWithinArm(b, d.from.Succ(a.arms>>1)) && b.Last().Op != ir.OpUnreachable {
-		for v := range b.Values() {
-			d.delayed[a.arms] = d.delayed[a.arms] || v.MayWrite()
-		}
+		d.delayed[a.arms] = d.delayed[a.arms] || writes(b)
 	}
 	for _, e := range b.Succs {
 		d.follow(b, arrival{e.Block, a.label, a.arms})
@@ -160,6 +160,15 @@ func (d *divergence) visit(a arrival) {
 }
 
 const bothArms = 3
+
+func writes(b *ir.Block) bool {
+	for v := range b.Values() {
+		if v.MayWrite() {
+			return true
+		}
+	}
+	return false
+}
 
 // isWithinArm reports whether b is emitted as part of one of the branch's arms.
 func (d *divergence) isWithinArm(b, arm *ir.Block) bool {
@@ -183,7 +192,10 @@ func (d *divergence) follow(source *ir.Block, a arrival) {
 	}
 	// These lanes go round again while others have left, so they may leave at any time, by any exit.
 	d.loops[loop.Index].diverges = true
-	d.waits[a.arms] |= d.loops[loop.Index].waits & waitsAtBarrier
+	if d.loops[loop.Index].waits&waitsAtBarrier != 0 {
+		d.waits[a.arms] |= waitsAtBarrier
+		d.leavesBarrier = true
+	}
 	for _, e := range loop.Exits() {
 		at, _ := d.arrive(arrival{block: e.Block.Succ(e.Index), arms: a.arms})
 		d.mix(at)
@@ -210,10 +222,12 @@ func (d *divergence) orderArms() {
 	if hasBarrier(1) {
 		d.blocks[d.from.ID].firstArm = 1
 	}
+	meeting := d.blocks[d.from.ID].meeting
+	writesAfterLoop := d.leavesBarrier && meeting != nil && slices.ContainsFunc(d.dom.Subtree(meeting), writes)
 	switch pos := d.from.Last().Pos; {
 	case d.waits[1]&d.waits[2] != 0:
 		d.obstacle = &Obstacle{pos, "threads on the two sides of a branch may wait for each other"}
-	case hasBarrier(1) && d.delayed[2] || hasBarrier(2) && d.delayed[1]:
+	case hasBarrier(1) && d.delayed[2] || hasBarrier(2) && d.delayed[1] || writesAfterLoop:
 		d.obstacle = &Obstacle{pos, "some threads leave and write memory while others wait at a barrier"}
 	}
 }
