@@ -170,6 +170,21 @@ func writes(b *ir.Block) bool {
 	return false
 }
 
+func leadsToWrite(from *ir.Block) bool {
+	seen := make([]bool, from.Func.NumBlocks())
+	for work := []*ir.Block{from}; len(work) > 0; work = work[1:] {
+		if writes(work[0]) {
+			return true
+		}
+		for _, e := range work[0].Succs {
+			if !seen[e.Block.ID] {
+				seen[e.Block.ID], work = true, append(work, e.Block)
+			}
+		}
+	}
+	return false
+}
+
 // isWithinArm reports whether b is emitted as part of one of the branch's arms.
 func (d *divergence) isWithinArm(b, arm *ir.Block) bool {
 	loop := d.nest.Of(d.from)
@@ -223,7 +238,7 @@ func (d *divergence) orderArms() {
 		d.blocks[d.from.ID].firstArm = 1
 	}
 	meeting := d.blocks[d.from.ID].meeting
-	writesAfterLoop := d.leavesBarrier && meeting != nil && slices.ContainsFunc(d.dom.Subtree(meeting), writes)
+	writesAfterLoop := d.leavesBarrier && meeting != nil && leadsToWrite(meeting)
 	switch pos := d.from.Last().Pos; {
 	case d.waits[1]&d.waits[2] != 0:
 		d.obstacle = &Obstacle{pos, "threads on the two sides of a branch may wait for each other"}
