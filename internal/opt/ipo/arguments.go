@@ -90,10 +90,31 @@ func (f calledFunc) propagateConstants() (changed bool) {
 		}
 		if constant := f.commonConstant(i); constant != nil {
 			param.ReplaceUses(f.Import(constant))
+			if mayPointToVariable(constant) {
+				f.forget(ir.ArgMemOnly | ir.LibraryMemOnly)
+			}
 			changed = true
 		}
 	}
 	return changed
+}
+
+func mayPointToVariable(constant *ir.Value) bool {
+	if constant.Op != ir.OpAddr {
+		return constant.Type.IsPtr() && !constant.IsIntConst(0)
+	}
+	s := constant.Symbol()
+	return s.Func == nil && (s.Data == nil || !s.Data.Constant)
+}
+
+// forget withdraws attributes from the function and from each call.
+func (f calledFunc) forget(attrs ir.Attrs) {
+	f.Attrs &^= attrs
+	for _, call := range f.calls {
+		description := *call.Call()
+		description.Attrs &^= attrs
+		call.SetCall(&description)
+	}
 }
 
 func (f calledFunc) commonConstant(i int) (common *ir.Value) {
