@@ -78,7 +78,7 @@ func (m *mover) findCell(store *ir.Value) (cell, bool) {
 func (m *mover) promote(c *cell) bool {
 	f := m.preheader.Func
 	readable := analysis.Dereferenceable(f, c.Pointer, c.Size)
-	writable := readable && m.Aliases.IsPrivate(c.Pointer)
+	writable := readable && m.isOwn(c.Pointer)
 	hasLoad := false
 	for _, v := range c.accesses {
 		readable = readable || m.certain.Has(v.ID)
@@ -113,6 +113,15 @@ func (m *mover) promote(c *cell) bool {
 		first.Remove()
 	}
 	return true
+}
+
+// isOwn reports whether a store that the program would not make can do no harm. Until
+// it is written, what a restrict parameter points to may be read-only, or shared.
+func (m *mover) isOwn(pointer *ir.Value) bool {
+	params := m.preheader.Func.Sig.Params
+	return m.Aliases.IsPrivate(pointer) && m.Aliases.AllObjects(pointer, func(object *ir.Value) bool {
+		return object.Op != ir.OpParam || params[object.Aux].Attrs&(ir.ByVal|ir.StructRet) != 0
+	})
 }
 
 // forwardStores turns a cell's loads into copies of the values stored. They
