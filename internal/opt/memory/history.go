@@ -21,6 +21,9 @@ type event struct {
 	tag         *ir.AccessTag
 	family      uint32
 	previous    int32
+	// byTag says that the value may rest on what the tag rules out. A speculated
+	// load can have the wrong tag, so such a value serves only loads with the same.
+	byTag bool
 }
 
 // blockHistory is a block's events, last first.
@@ -62,15 +65,15 @@ func (h *history) push(list *blockHistory, e event) {
 	h.events = append(h.events, e)
 }
 
-func (h *history) pushValue(list *blockHistory, l analysis.Location, value *ir.Value) {
+func (h *history) pushValue(list *blockHistory, l analysis.Location, value *ir.Value, byTag bool) {
 	family, _ := h.aliases.Fingerprint(l)
-	h.push(list, event{value: value, pointer: l.Pointer, tag: l.Tag, family: family})
+	h.push(list, event{value: value, pointer: l.Pointer, tag: l.Tag, family: family, byTag: byTag && l.Tag != nil})
 }
 
 func (h *history) pushInstruction(list *blockHistory, v *ir.Value) {
 	switch {
 	case v.Op == ir.OpLoad && v.IsSimple():
-		h.pushValue(list, analysis.LocationOf(v), v)
+		h.pushValue(list, analysis.LocationOf(v), v, true)
 	case v.Op.IsCall() || v.MayWrite():
 		list.mayStop = list.mayStop || v.MayNotContinue()
 		h.push(list, event{instruction: v})
@@ -92,10 +95,10 @@ func (h *history) record(v *ir.Value) {
 	}
 }
 
-// recordValue says that a location holds a value at the end of b's events.
-func (h *history) recordValue(b *ir.Block, l analysis.Location, value *ir.Value) {
+// recordValue says that a location holds a value at the end of b's events: one that was loaded there, or forwarded.
+func (h *history) recordValue(b *ir.Block, l analysis.Location, value *ir.Value, forwarded bool) {
 	list := h.blocks.Get(b.ID)
-	h.pushValue(&list, l, value)
+	h.pushValue(&list, l, value, forwarded)
 	h.blocks.Set(b.ID, list)
 	h.seen.add(&h.aliases, l, h.place)
 }
@@ -103,7 +106,7 @@ func (h *history) recordValue(b *ir.Block, l analysis.Location, value *ir.Value)
 // recordAdded notes a load that was put at the end of a block.
 func (h *history) recordAdded(load *ir.Value) {
 	if b := load.Block; b != h.current && h.blocks.Has(b.ID) {
-		h.recordValue(b, analysis.LocationOf(load), load)
+		h.recordValue(b, analysis.LocationOf(load), load, false)
 	}
 }
 
@@ -187,7 +190,7 @@ func (h *history) searchList(list blockHistory, l analysis.Location, t ir.Type) 
 			if h.budget -= aliasCost; h.aliases.MayModify(v, l) {
 				return h.writtenBy(v, l, t)
 			}
-		} else if e.family == family && e.value.Op != ir.OpInvalid {
+		} else if e.family == family && e.value.Op != ir.OpInvalid && (!e.byTag || e.tag == l.Tag) {
 			if found := h.within(analysis.Location{Pointer: e.pointer, Tag: e.tag}, e.value, l, t); found.outcome == available {
 				return found
 			}

@@ -99,7 +99,7 @@ func (w *forwarder) visitLoad(load *ir.Value) {
 			value, w.changed = known, true
 		}
 	}
-	w.history.recordValue(b, location, value)
+	w.history.recordValue(b, location, value, value != load)
 }
 
 // searchChain searches up from the point reached in b, while blocks have one
