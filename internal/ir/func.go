@@ -27,6 +27,7 @@ type Func struct {
 	numValues ValueID
 	numBlocks BlockID
 	shape     uint32
+	hasBody   bool
 
 	// Nodes are cut from chunks, which keeps the allocator and collector idle.
 	freeValues []Value
@@ -37,8 +38,8 @@ type Func struct {
 // Name returns the function's symbol name.
 func (f *Func) Name() string { return f.Symbol.Name }
 
-// IsDeclaration reports whether the function has no body.
-func (f *Func) IsDeclaration() bool { return len(f.Blocks) == 0 }
+// IsDeclaration reports whether the function has no body. Other goroutines may ask while the body is edited.
+func (f *Func) IsDeclaration() bool { return !f.hasBody }
 
 // Entry returns the first block.
 func (f *Func) Entry() *Block { return f.Blocks[0] }
@@ -78,7 +79,9 @@ func (f *Func) NewBlock() *Block {
 	b := &cut(&f.freeBlocks, 1, f.NumBlocks())[0]
 	b.ID, b.Func = f.numBlocks, f
 	b.Preds, b.Succs = b.predStore[:0], b.succStore[:0]
-	f.numBlocks++
+	if f.numBlocks++; !f.hasBody {
+		f.hasBody = true
+	}
 	f.shape++
 	f.Blocks = append(f.Blocks, b)
 	return b
