@@ -26,15 +26,21 @@ func (v *Value) MayNotContinue() bool {
 	return v.Op.IsCall() && !v.CallAttrs().Has(NoUnwind|WillReturn)
 }
 
+// MayRaise reports whether v may set a floating-point exception flag that its function can read.
+// Comparisons are quiet, and do not count.
+func (v *Value) MayRaise() bool {
+	return v.Op.has(raises) && v.Block != nil && v.Block.Func.Attrs.Has(StrictFP)
+}
+
 // HasEffects reports whether v must stay even when nothing uses it.
 func (v *Value) HasEffects() bool {
-	return v.Op.has(effects|terminator) || v.MayWrite() || v.MayNotContinue()
+	return v.Op.has(effects|terminator) || v.MayWrite() || v.MayNotContinue() || v.MayRaise()
 }
 
 // CanSpeculate reports whether v may run where the program would not run it.
 // It is false for loads, whose safety depends on their address.
 func (v *Value) CanSpeculate() bool {
-	if !v.Op.IsPure() {
+	if !v.Op.IsPure() || v.MayRaise() {
 		return false
 	}
 	if !v.Op.has(traps) {

@@ -240,10 +240,9 @@ func (l *legalizer) storePiece(store, x *ir.Value, offset int64) {
 
 // removeDead deletes the parts and helpers that turned out to have no use.
 func (l *legalizer) removeDead() {
-	strict := l.Attrs.Has(ir.StrictFP)
 	for _, b := range slices.Backward(analysis.ReversePostorder(l.Func)) {
 		for v := range b.Backward() {
-			if v.NumUses() > 0 || strict && (v.Type.IsFloat() || characteristicType(v).IsFloat()) {
+			if v.NumUses() > 0 || v.MayRaise() {
 				continue
 			}
 			if v.Op.IsPure() || v.Op == ir.OpPhi || v.Op == ir.OpResult || (v.Op == ir.OpLoad || v.Op == ir.OpIntrinsic) && !v.HasEffects() {

@@ -113,7 +113,7 @@ func (s *selector) survey(b *ir.Block) (size int) {
 
 func (s *selector) selectBlock(b *ir.Block) {
 	for v := b.Last(); v != nil; v = v.Prev() {
-		if s.values[v.ID].reg == isa.NoReg && v.Type != ir.F80 && v.Type != ir.Tuple && (v.Op.IsPure() || !v.HasEffects()) {
+		if s.values[v.ID].reg == isa.NoReg && v.Type != ir.F80 && v.Type != ir.Tuple && !v.HasEffects() {
 			continue
 		}
 		first := len(s.code)

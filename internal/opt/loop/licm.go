@@ -134,18 +134,14 @@ func (m *mover) hasInvariantArgs(v *ir.Value) bool {
 
 func (m *mover) canHoist(v *ir.Value) bool {
 	f := v.Block.Func
-	strict := f.Attrs&ir.StrictFP != 0
 	switch {
 	case v.Op.IsPure():
-		if strict && (v.Type.IsFloat() || v.NumArgs() > 0 && v.Arg(0).Type.IsFloat()) {
-			return false
-		}
-		return v.CanSpeculate() || m.certain.Has(v.ID)
+		return v.CanSpeculate() || m.certain.Has(v.ID) && !v.MayRaise()
 	case v.Op == ir.OpLoad:
 		safe := m.certain.Has(v.ID) || analysis.Dereferenceable(f, v.Arg(0), v.Type.Size())
 		return safe && v.IsSimple() && !m.isClobbered(analysis.LocationOf(v))
 	case v.Op == ir.OpCall || v.Op == ir.OpIntrinsic:
-		return !strict && v.Type != ir.Tuple && !v.HasEffects() && m.certain.Has(v.ID) && !m.readsClobbered(v)
+		return !f.Attrs.Has(ir.StrictFP) && v.Type != ir.Tuple && !v.HasEffects() && m.certain.Has(v.ID) && !m.readsClobbered(v)
 	}
 	return false
 }

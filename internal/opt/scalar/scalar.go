@@ -86,7 +86,7 @@ func cost(ctx *pass.Context, v *ir.Value) int {
 func speculationCost(ctx *pass.Context, b *ir.Block, budget int) (total int) {
 	for v := b.First(); v != b.Last() && total <= budget; v = v.Next() {
 		safe := v.CanSpeculate() || v.Op == ir.OpLoad && v.IsSimple() && analysis.Dereferenceable(b.Func, v.Arg(0), v.Type.Size())
-		if !safe || isPinned(v) {
+		if !safe {
 			return budget + 1
 		}
 		if v.Op != ir.OpPtrAdd || v.Arg(1).Op != ir.OpConst {

@@ -54,7 +54,7 @@ func findTailCall(b *ir.Block) (site tailCall, ok bool) {
 		return site, false
 	}
 	call := b.Last().Prev()
-	for call != nil && call.CanSpeculate() && !isPinned(call) {
+	for call != nil && call.CanSpeculate() {
 		call = call.Prev()
 	}
 	if call == nil || call.Op != ir.OpCall || call.Callee() != f || !call.Call().Sig.SameABI(f.Sig) {
