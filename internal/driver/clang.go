@@ -93,7 +93,8 @@ func (s *Session) invokeClang(u *unit, flags []string, output io.Writer) error {
 	if err != nil || dependencyFile == "" {
 		return err
 	}
-	u.dependencies, err = readFile(dependencyFile)
+	rule, err := readFile(dependencyFile)
+	u.dependencies = s.withoutCUDAHeaders(rule)
 	return err
 }
 

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/whet-compiler/whet/internal/cuda/include"
@@ -52,6 +53,15 @@ func (s *Session) cudaFlags(input Input) ([]string, error) {
 		flags = append(flags, source.HostFlags(headers)...)
 	}
 	return flags, err
+}
+
+// withoutCUDAHeaders takes the headers, which go with the session, out of a rule for make.
+func (s *Session) withoutCUDAHeaders(rule string) string {
+	if s.cudaHeaders == nil {
+		return rule
+	}
+	directory, _ := s.cudaHeaders() // clang has read them
+	return regexp.MustCompile(regexp.QuoteMeta(strings.ReplaceAll(directory, " ", `\ `))+`\S*`).ReplaceAllString(rule, "")
 }
 
 // translateCUDA returns the host's IR, and keeps the device's for addDeviceCode.

@@ -21,6 +21,11 @@
 #define __launch_bounds__(...)
 #endif
 
+// Later releases of clang have it as a keyword. It must stay valid within __attribute__.
+#if defined __CUDA__ && __clang_major__ < 15
+#define __noinline__
+#endif
+
 #define __grid_constant__
 #define __forceinline__ __inline__ __attribute__((always_inline))
 #define __align__(bytes) __attribute__((aligned(bytes)))

@@ -33,6 +33,8 @@ const (
 type gang struct {
 	*ir.Func
 	lanes int
+	// isWarp says that its lanes must be the threads of one warp.
+	isWarp bool
 	// context holds the parameters after the kernel's own.
 	context []*ir.Value
 	// frameSize is 0 if it has no barriers.
@@ -88,7 +90,9 @@ func (c *compiler) newGang(k *kernel) *gang {
 	g := &gang{Func: c.newFunc(k.name+gangSuffix, ir.NewSignature(ir.I32, append(types, context...)...), k.thread), frameAlign: cacheLine}
 	g.Attrs |= ir.AlwaysInline
 	g.context = g.Params[len(types):]
-	g.lanes = c.chooseLanes(k.thread)
+	if g.lanes, g.isWarp = device.WarpSize, find(k.thread, needsWarp) != nil; !g.isWarp {
+		g.lanes = c.chooseLanes(k.thread)
+	}
 	return g
 }
 
@@ -100,7 +104,7 @@ func (c *compiler) chooseLanes(f *ir.Func) int {
 		op := device.OpOf(v)
 		return op == device.ThreadIdx+1 || op == device.ThreadIdx+2 || op.IsBarrier() || v.Type == ir.F64
 	}
-	if find(f, needsWarp) != nil || find(f, prefersFew) == nil {
+	if find(f, prefersFew) == nil {
 		return device.WarpSize
 	}
 	return min(2*c.Target.VectorBits()/32, device.WarpSize)
@@ -118,6 +122,9 @@ func (g *gang) describe(made *lanes.Gang, barriers int) string {
 	text := fmt.Sprintf("kernel vectorized: %d threads at a time; accesses: %d contiguous, %d scattered", g.lanes, made.Contiguous, made.Scattered)
 	if barriers > 0 {
 		text += fmt.Sprintf("; barriers: %d", barriers)
+	}
+	if g.isWarp {
+		text += "; in a block of several rows, only if blockDim.x is a multiple of 32"
 	}
 	return text
 }

@@ -110,7 +110,7 @@ func (c *compiler) compileKernel(k *kernel) {
 	switch {
 	case g == nil:
 		c.runThreads(b, k)
-	case find(k.thread, needsWarp) == nil:
+	case !g.isWarp:
 		c.runGangs(b, k, g)
 	default:
 		// Warps are gangs only if none of them holds parts of two rows.
