@@ -27,7 +27,9 @@ const (
 type libraryRow struct {
 	attrs ir.Attrs
 	// signature has a letter for the result and each parameter:
-	//	-  no pointer, or no result
+	//	-  no result
+	//	i  an integer
+	//	f  a float
 	//	p  a pointer of which nothing is known
 	//	n  a pointer to new memory
 	//	r  a pointer that is only read through, and not kept
@@ -38,55 +40,58 @@ type libraryRow struct {
 }
 
 var libraryRows = []libraryRow{
-	{setsErrno, "--", "acos* acosh* asin* asinh* atan* atanh* cbrt* cos* cosh* erf* erfc* exp* exp10* exp2* expm1* ilogb* " +
-		"llrint* llround* log* log10* log1p* log2* logb* lrint* lround* sin* sinh* sqrt* tan* tanh* tgamma* j0* j1* y0* y1*"},
-	{setsErrno, "---", "atan2* fdim* fmod* hypot* ldexp* nextafter* pow* remainder* scalbn* scalbln*"},
-	{touchesArgs, "--w", "frexp* modf*"},
-	{usesLibrary, "--ww", "sincos*"},
+	{setsErrno, "ff", "acos* acosh* asin* asinh* atan* atanh* cbrt* cos* cosh* erf* erfc* exp* exp10* exp2* expm1* " +
+		"log* log10* log1p* log2* logb* sin* sinh* sqrt* tan* tanh* tgamma*"},
+	{setsErrno, "if", "ilogb* llrint* llround* lrint* lround*"},
+	{setsErrno, "fff", "atan2* fdim* fmod* hypot* nextafter* pow* remainder*"},
+	{setsErrno, "ffi", "ldexp* scalbn* scalbln*"},
+	{touchesArgs, "ffw", "frexp* modf*"},
+	{usesLibrary, "-fww", "sincos*"},
 
-	{usesLibrary, "n-", "malloc valloc"},
-	{usesLibrary, "n--", "calloc aligned_alloc memalign"},
-	{usesLibrary, "nw-", "realloc"},
+	{usesLibrary, "ni", "malloc valloc"},
+	{usesLibrary, "nii", "calloc aligned_alloc memalign"},
+	{usesLibrary, "nwi", "realloc"},
 	{usesLibrary, "nr", "strdup"},
-	{usesLibrary, "nr-", "strndup"},
+	{usesLibrary, "nri", "strndup"},
 	{usesLibrary, "-w", "free"},
-	{usesLibrary, "-w--", "posix_memalign"},
+	{usesLibrary, "iwii", "posix_memalign"},
 
-	{readsArgs, "-r", "strlen wcslen"},
-	{readsArgs, "-r-", "strnlen"},
-	{readsArgs, "-rr", "strcmp strspn strcspn wcscmp"},
-	{readsArgs, "-rr-", "memcmp bcmp strncmp wmemcmp"},
-	{readsArgs, "pp-", "strchr strrchr"},
-	{readsArgs, "pp--", "memchr memrchr"},
+	{readsArgs, "ir", "strlen wcslen"},
+	{readsArgs, "iri", "strnlen"},
+	{readsArgs, "irr", "strcmp strspn strcspn wcscmp"},
+	{readsArgs, "irri", "memcmp bcmp strncmp wmemcmp"},
+	{readsArgs, "ppi", "strchr strrchr"},
+	{readsArgs, "ppii", "memchr memrchr"},
 	{readsArgs, "ppr", "strstr strpbrk"},
 	{touchesArgs, "ppr", "strcpy stpcpy strcat"},
-	{touchesArgs, "ppr-", "strncpy strncat memcpy memmove mempcpy"},
-	{touchesArgs, "pp--", "memset"},
+	{touchesArgs, "ppri", "strncpy strncat memcpy memmove mempcpy"},
+	{touchesArgs, "ppii", "memset"},
 	// These read the locale too.
-	{ends | ir.NoWrite, "-rr", "strcasecmp strcoll"},
-	{ends | ir.NoWrite, "-rr-", "strncasecmp"},
-	{ends | ir.NoWrite, "--", "tolower toupper isalnum isalpha isdigit islower isprint ispunct isspace isupper isxdigit"},
-	{ends, "-r", "atoi atol atoll atof"},
+	{ends | ir.NoWrite, "irr", "strcasecmp strcoll"},
+	{ends | ir.NoWrite, "irri", "strncasecmp"},
+	{ends | ir.NoWrite, "ii", "tolower toupper isalnum isalpha isdigit islower isprint ispunct isspace isupper isxdigit"},
+	{ends, "ir", "atoi atol atoll"},
+	{ends, "fr", "atof"},
 
 	// Streams may have the user's buffers and callbacks, so they may touch any memory.
-	{ir.NoUnwind, "-r", "printf puts perror remove"},
-	{ir.NoUnwind, "-wr", "fprintf sprintf"},
-	{ir.NoUnwind, "-w-r", "snprintf"},
-	{ir.NoUnwind, "-rr", "sscanf __isoc99_sscanf __isoc23_sscanf"},
-	{ir.NoUnwind, "--", "putchar"},
-	{ir.NoUnwind, "--w", "fputc putc ungetc"},
-	{ir.NoUnwind, "-rw", "fputs"},
-	{ir.NoUnwind, "-r--w", "fwrite"},
-	{ir.NoUnwind, "-w--w", "fread"},
-	{ir.NoUnwind, "-w", "fclose fflush fgetc getc feof ferror ftell time"},
-	{ir.NoUnwind, "--w", "clock_gettime"},
+	{ir.NoUnwind, "ir", "printf puts"},
+	{ir.NoUnwind, "-r", "perror"},
+	{ir.NoUnwind, "iwr", "fprintf sprintf"},
+	{ir.NoUnwind, "iwir", "snprintf"},
+	{ir.NoUnwind, "irr", "sscanf __isoc99_sscanf __isoc23_sscanf"},
+	{ir.NoUnwind, "ii", "putchar"},
+	{ir.NoUnwind, "iiw", "fputc putc ungetc clock_gettime"},
+	{ir.NoUnwind, "irw", "fputs"},
+	{ir.NoUnwind, "iriiw", "fwrite"},
+	{ir.NoUnwind, "iwiiw", "fread"},
+	{ir.NoUnwind, "iw", "fclose fflush fgetc getc feof ferror ftell time"},
 
 	{neverReturns, "-", "abort __cxa_rethrow __cxa_bad_cast __cxa_bad_typeid _ZSt9terminatev"},
 	{neverReturns, "-ppp", "__cxa_throw"},
-	{neverReturns, "-pp-p", "__assert_fail"},
-	{ir.NoUnwind, "n-", "__cxa_allocate_exception"},
-	{ends | ir.NoWrite, "pppp-", "__dynamic_cast"},
-	{readsArgs, "-r--", "_ZSt11_Hash_bytesPKvmm"},
+	{neverReturns, "-ppip", "__assert_fail"},
+	{ir.NoUnwind, "ni", "__cxa_allocate_exception"},
+	{ends | ir.NoWrite, "ppppi", "__dynamic_cast"},
+	{readsArgs, "irii", "_ZSt11_Hash_bytesPKvmm"},
 }
 
 var libraryByName = sync.OnceValue(func() map[string]*libraryRow {
@@ -115,16 +120,29 @@ func AnnotateLibrary(_ *pass.Context, m *ir.Module) (changed bool) {
 	return changed
 }
 
+// fits tells the library's function from a program's own of that name, such as log(int).
 func (r *libraryRow) fits(sig *ir.Signature) bool {
-	if len(sig.Params) != len(r.signature)-1 || (r.signature[0] != '-') != (sig.ResultType() == ir.Ptr) {
+	if len(sig.Params) != len(r.signature)-1 || !standsFor(r.signature[0], sig.ResultType()) {
 		return false
 	}
 	for i, param := range sig.Params {
-		if (r.signature[1+i] != '-') != (param.Type == ir.Ptr) {
+		if !standsFor(r.signature[1+i], param.Type) {
 			return false
 		}
 	}
 	return true
+}
+
+func standsFor(letter byte, t ir.Type) bool {
+	switch letter {
+	case '-':
+		return t == ir.Void
+	case 'i':
+		return t == ir.I32 || t == ir.I64
+	case 'f':
+		return t.IsFloat() && !t.IsVector()
+	}
+	return t == ir.Ptr
 }
 
 func (r *libraryRow) apply(f *ir.Func) {
