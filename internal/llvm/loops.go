@@ -24,7 +24,9 @@ func (p *parser) hintLoops() {
 		if p.definition.mustProgress {
 			hints |= ir.HintFinite
 		}
-		if len(parallel) > 0 && p.coversAccesses(loop, parallel, groups) {
+		// clang also calls the loop of "omp for schedule(dynamic)" parallel, though
+		// one thread's iterations may rightly share its own data.
+		if hints&ir.HintVectorize != 0 && len(parallel) > 0 && p.coversAccesses(loop, parallel, groups) {
 			hints |= ir.HintIndependent
 		}
 		loop.Header.Hints = hints

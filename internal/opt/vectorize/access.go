@@ -46,7 +46,9 @@ func accessType(v *ir.Value) ir.Type {
 
 func (a *access) size() int64 { return accessType(a.Value).Size() }
 
-func (a *access) mayBeLocal() bool { return analysis.UnderlyingObject(a.Arg(0)).Op == ir.OpAlloca }
+func (p *plan) mayBeLocal(a *access) bool {
+	return !p.Aliases.AllObjects(a.Arg(0), func(object *ir.Value) bool { return object.Op != ir.OpAlloca })
+}
 
 // isFinalStore reports whether an access is a store to one place, which the
 // dependence tests will show that nothing else in the loop touches.
