@@ -185,7 +185,7 @@ func (f *Form) displacementScale(inst *Inst) int32 {
 	case f.scheme != evex:
 		return 1
 	case inst.Prefix&Broadcast != 0 || f.traits&traitElementScale != 0:
-		return int32(f.elementSize())
+		return int32(f.ElementSize())
 	}
 	return int32(f.MemorySize())
 }

@@ -82,8 +82,8 @@ func (f *Form) Fixed(i int) Reg {
 // for a gather or scatter, those of one element. It is 0 if any size will do.
 func (f *Form) MemorySize() int { return int(shapes[f.shape].memorySize) }
 
-// elementSize is the width of an element that EVEX broadcasts or scales by.
-func (f *Form) elementSize() int {
+// ElementSize is the width of an element that EVEX broadcasts or scales by.
+func (f *Form) ElementSize() int {
 	if f.traits&traitWide != 0 {
 		return 8
 	}
@@ -138,6 +138,8 @@ const (
 	ExtRDSEED
 	ExtCLFLUSHOPT
 	ExtCLWB
+	ExtGFNI
+	ExtAVX512BF16
 
 	// LevelV3 and LevelV4 are the extensions of x86-64-v3 and x86-64-v4.
 	LevelV3 = ExtAVX512F - 1

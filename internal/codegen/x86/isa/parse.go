@@ -15,10 +15,18 @@ func Parse(text string, symbol func(name string) int32) (Inst, error) {
 	p := parser{symbol: symbol}
 	inst, err := p.parse(text)
 	if err != nil {
-		return Inst{}, fmt.Errorf("%w in %q", err, strings.TrimSpace(text))
+		return Inst{}, &ParseError{err, strings.TrimSpace(text)}
 	}
 	return inst, nil
 }
+
+// ParseError says why a text is no instruction.
+type ParseError struct {
+	Reason error
+	Text   string
+}
+
+func (e *ParseError) Error() string { return fmt.Sprintf("%v in %q", e.Reason, e.Text) }
 
 type parser struct {
 	symbol func(name string) int32
@@ -148,7 +156,7 @@ func (p *parser) fit(f *Form) (Inst, bool) {
 			o.Size = uint8(f.MemorySize())
 		}
 	}
-	if p.indirect != (f.traits&traitStar != 0) || p.lanes != 0 && p.lanes != f.MemorySize()/f.elementSize() {
+	if p.indirect != (f.traits&traitStar != 0) || p.lanes != 0 && p.lanes != f.MemorySize()/f.ElementSize() {
 		return inst, false
 	}
 	var q query

@@ -74,7 +74,7 @@ func (f *Form) appendOperand(text []byte, inst *Inst, o *Operand, names Names) [
 	case Mem:
 		text = appendMemory(text, inst, o, names)
 		if inst.Prefix&Broadcast != 0 {
-			text = strconv.AppendInt(append(text, "{1to"...), int64(f.MemorySize()/f.elementSize()), 10)
+			text = strconv.AppendInt(append(text, "{1to"...), int64(f.MemorySize()/f.ElementSize()), 10)
 			text = append(text, '}')
 		}
 		return text
