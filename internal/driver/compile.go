@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/whet-compiler/whet/internal/codegen"
-	"github.com/whet-compiler/whet/internal/cuda/precompiled"
 	"github.com/whet-compiler/whet/internal/cuda/kernel"
+	"github.com/whet-compiler/whet/internal/cuda/precompiled"
 	"github.com/whet-compiler/whet/internal/diag"
 	"github.com/whet-compiler/whet/internal/fpcore"
 	"github.com/whet-compiler/whet/internal/ir"

@@ -247,7 +247,7 @@ func (p *parser) leave() { p.nesting-- }
 func (p *parser) addressSpace() (space int64) {
 	if at := p.start; p.acceptWord("addrspace") {
 		p.expect('(')
-		if space = int64(p.count()); space != 0 && !(p.options.Device && isDeviceSpace(space)) {
+		if space = int64(p.count()); space != 0 && (!p.options.Device || !isDeviceSpace(space)) {
 			p.refuseAt(at, "address space %d", space)
 		}
 		p.expect(')')

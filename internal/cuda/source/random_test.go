@@ -66,7 +66,7 @@ type scope struct {
 
 type generator struct {
 	*rand.Rand
-	strings.Builder
+	text []byte
 	// budget counts the statements still to write, and names those used.
 	budget, names int
 }
@@ -86,10 +86,12 @@ func randomKernel(seed uint64) string {
 		g.statement(top)
 	}
 	g.line("FINISH;\n}")
-	return g.String()
+	return string(g.text)
 }
 
-func (g *generator) line(format string, args ...any) { fmt.Fprintf(g, format+"\n", args...) }
+func (g *generator) line(format string, args ...any) {
+	g.text = fmt.Appendf(g.text, format+"\n", args...)
+}
 
 func (g *generator) pick(choices ...string) string { return choices[g.IntN(len(choices))] }
 
