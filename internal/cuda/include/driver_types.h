@@ -2,6 +2,10 @@
 #ifndef WHET_DRIVER_TYPES_H
 #define WHET_DRIVER_TYPES_H
 
+// Programs test for these before they use the runtime.
+#define __DRIVER_TYPES_H__
+#define __CUDA_RUNTIME_API_H__
+
 #include <stddef.h>
 
 #include "vector_types.h"
