@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/whet-compiler/whet/internal/cuda/include"
@@ -48,11 +49,31 @@ func (s *Session) cudaFlags(input Input) ([]string, error) {
 		return nil, nil
 	}
 	headers, err := s.cudaHeaders()
-	flags := source.HeaderFlags(headers)
-	if input.Language.Name == cudaLanguage {
-		flags = append(flags, source.HostFlags(headers)...)
+	if err != nil {
+		return nil, err
 	}
-	return flags, err
+	// nvcc's host compiler finds omp.h without being asked for OpenMP.
+	openMP, err := s.openMPHeaders()
+	flags := source.HeaderFlags(headers)
+	if !s.options.OpenMP {
+		flags = append(flags, openMP...)
+	}
+	if err != nil || input.Language.Name != cudaLanguage {
+		return flags, err
+	}
+	remapping, err := s.closeChevrons(input)
+	return slices.Concat(flags, source.HostFlags(headers), remapping), err
+}
+
+// closeChevrons returns flags that show clang a source with its launches spelled as it wants, if they are not.
+func (s *Session) closeChevrons(input Input) ([]string, error) {
+	text, err := s.read(input)
+	text, changed := source.CloseChevrons(text)
+	if !changed || s.streamed[input.Path] != nil {
+		return nil, err
+	}
+	path, err := s.scratchFile("closed.cu", []byte(text))
+	return []string{"-Xclang", "-remap-file", "-Xclang", asArgument(input.Path) + ";" + path}, err
 }
 
 // withoutCUDAHeaders takes the headers, which go with the session, out of a rule for make.

@@ -59,6 +59,9 @@ func Join(host, deviceModule *ir.Module, options kernel.Options) ([]pass.Remark,
 			variables[shadow] = s
 		}
 	}
+	for _, f := range deviceModule.Funcs() {
+		saturateShifts(f)
+	}
 	descriptor, remarks, err := kernel.Compile(deviceModule, host, options)
 	if err != nil {
 		return nil, err
