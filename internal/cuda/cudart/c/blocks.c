@@ -82,7 +82,7 @@ static char *reserve_workspace(size_t size) {
 }
 
 static __attribute__((noinline)) cudaError_t run_in_order(const struct whet_kernel *kernel, const struct whet_block *shape,
-                                                          uint64_t first, uint64_t count) {
+                                                          struct whet_share *share) {
   struct whet_block block = *shape;
   const uint32_t *grid = block.grid_dim;
   uint32_t *index = block.block_index;
@@ -93,10 +93,18 @@ static __attribute__((noinline)) cudaError_t run_in_order(const struct whet_kern
     return cudaErrorLaunchOutOfResources;
   block.dynamic_shared = memory + SCRATCH_MARGIN;
   block.scratch = block.dynamic_shared + shared;
-  index[0] = first % grid[0];
-  index[1] = first / grid[0] % grid[1];
-  index[2] = first / grid[0] / grid[1];
-  for (; count > 0; count--) {
+  uint64_t first = share->next, count = share->end - first, next_look = share->deadline ? 1 : count;
+  if (first > 0) {
+    index[0] = first % grid[0];
+    index[1] = first / grid[0] % grid[1];
+    index[2] = first / grid[0] / grid[1];
+  }
+  for (uint64_t done = 0; done < count; done++, share->next++) {
+    if (done == next_look) {
+      if (whet_ticks() > share->deadline)
+        break;
+      next_look *= 8;
+    }
     cudaError_t failure = kernel->run(&block);
     if (failure)
       return failure;
@@ -106,7 +114,7 @@ static __attribute__((noinline)) cudaError_t run_in_order(const struct whet_kern
   return cudaSuccess;
 }
 
-cudaError_t whet_run_blocks(const struct whet_kernel *kernel, const struct whet_block *shape, uint64_t first, uint64_t count) {
+cudaError_t whet_run_blocks(const struct whet_kernel *kernel, const struct whet_block *shape, struct whet_share *share) {
   // The host's rounding mode and traps are not the device's.
   enum { DEFAULT_CONTROL = 0x1f80, STATUS_FLAGS = 0x3f };
   volatile unsigned host_control = __builtin_ia32_stmxcsr();
@@ -116,7 +124,7 @@ cudaError_t whet_run_blocks(const struct whet_kernel *kernel, const struct whet_
   cudaError_t failure = sigsetjmp(exit, 0);
   if (!failure) {
     fault_exit = &exit;
-    failure = run_in_order(kernel, shape, first, count);
+    failure = run_in_order(kernel, shape, share);
   }
   fault_exit = NULL;
   __builtin_ia32_ldmxcsr(host_control);

@@ -12,8 +12,8 @@
 
 #include "runtime.h"
 
-// Times are in nanoseconds.
-enum { WORTH_SHARING = 40000, LEAST_SHARE = 4000, SPIN_TIME = 50000, HELPER_STACK_SIZE = 64 << 20 };
+// Times are in ticks: sharing pays from about 40 microseconds.
+enum { WORTH_SHARING = 120000, LEAST_SHARE = 12000, SPIN_TIME = 150000, HELPER_STACK_SIZE = 64 << 20 };
 
 struct grid {
   const struct whet_kernel *kernel;
@@ -48,7 +48,7 @@ int whet_core_count(void) {
 }
 
 static void await_change(struct beacon *beacon, uint32_t seen) {
-  for (int64_t until = whet_now() + SPIN_TIME; beacon->value == seen && whet_now() < until;)
+  for (uint64_t until = whet_ticks() + SPIN_TIME; beacon->value == seen && whet_ticks() < until;)
     __builtin_ia32_pause();
   while (beacon->value == seen) {
     beacon->sleepers++;
@@ -71,7 +71,7 @@ static uint64_t work_on(struct grid *grid) {
       count = grid->least_share < left ? grid->least_share : left;
     if (!atomic_compare_exchange_strong(&grid->next_block, &first, first + count))
       continue;
-    cudaError_t none = cudaSuccess, failure = whet_run_blocks(grid->kernel, grid->shape, first, count);
+    cudaError_t none = cudaSuccess, failure = whet_run_blocks(grid->kernel, grid->shape, &(struct whet_share){first, first + count, 0});
     if (failure)
       atomic_compare_exchange_strong(&grid->failure, &none, failure);
     done += count;
@@ -134,38 +134,42 @@ static void close_grid(void) {
   atomic_flag_clear(&pool.in_use);
 }
 
-cudaError_t whet_run_grid(cudaKernel_t function, const struct whet_block *shape) {
-  struct grid grid = {.kernel = function->kernel, .shape = shape, .least_share = 1};
-  grid.block_count = (uint64_t)shape->grid_dim[0] * shape->grid_dim[1] * shape->grid_dim[2];
-  if (grid.block_count == 1 || whet_core_count() == 1 || function->is_checked)
-    return whet_run_blocks(grid.kernel, shape, 0, grid.block_count);
+static float threads_of(const struct whet_block *shape) { return shape->block_dim[0] * shape->block_dim[1] * shape->block_dim[2]; }
 
-  float threads = shape->block_dim[0] * shape->block_dim[1] * shape->block_dim[2];
-  float block_time = threads * atomic_load_explicit(&function->nanoseconds_per_thread, memory_order_relaxed);
-  int64_t start = whet_now(), end = start;
-  uint64_t done = 0;
-  // The last launch may be no guide to this one, so the clock is read again after a quarter of a short grid.
-  while (block_time > 0 && done < grid.block_count && (grid.block_count - done) * block_time < WORTH_SHARING && !grid.failure) {
-    uint64_t count = done ? grid.block_count - done : (grid.block_count + 3) / 4;
-    grid.failure = whet_run_blocks(grid.kernel, shape, done, count);
-    done += count;
-    end = whet_now();
-    block_time = (end - start + 1.0f) / done;
-  }
-  if (done < grid.block_count && !grid.failure) {
-    grid.next_block = done;
-    grid.least_share += block_time > 0 ? (uint64_t)(LEAST_SHARE / block_time) : 0;
-    // Host threads that launch at the same time already keep several cores busy.
-    bool is_shared = !atomic_flag_test_and_set(&pool.in_use);
-    if (is_shared)
-      open_grid(&grid);
-    start = whet_now();
-    done = work_on(&grid);
-    end = whet_now();
-    if (is_shared)
-      close_grid();
-  }
+// Remembers how long some blocks took, and returns the time for one.
+static float note_pace(cudaKernel_t function, const struct whet_block *shape, uint64_t start, uint64_t blocks) {
+  float block_time = (float)(int64_t)(whet_ticks() - start + 1) / (int64_t)blocks;
+  atomic_store_explicit(&function->ticks_per_thread, block_time / threads_of(shape), memory_order_relaxed);
+  return block_time;
+}
+
+static cudaError_t share_out(cudaKernel_t function, const struct whet_block *shape, struct whet_share rest, float block_time) {
+  struct grid grid = {function->kernel, shape, rest.end, 1 + (block_time >= 1 ? LEAST_SHARE / block_time : 0), rest.next, cudaSuccess};
+  // Host threads that launch at the same time already keep several cores busy.
+  bool has_pool = !atomic_flag_test_and_set(&pool.in_use);
+  if (has_pool)
+    open_grid(&grid);
+  uint64_t start = whet_ticks(), done = work_on(&grid);
   if (done)
-    atomic_store_explicit(&function->nanoseconds_per_thread, (end - start + 1.0f) / done / threads, memory_order_relaxed);
+    note_pace(function, shape, start, done);
+  if (has_pool)
+    close_grid();
   return grid.failure;
+}
+
+cudaError_t whet_run_grid(cudaKernel_t function, const struct whet_block *shape) {
+  struct whet_share all = {.end = (uint64_t)shape->grid_dim[0] * shape->grid_dim[1] * shape->grid_dim[2]};
+  if (all.end == 1 || whet_core_count() == 1 || function->is_checked)
+    return whet_run_blocks(function->kernel, shape, &all);
+  float block_time = threads_of(shape) * atomic_load_explicit(&function->ticks_per_thread, memory_order_relaxed);
+  if (block_time > 0 && block_time * (int64_t)all.end < WORTH_SHARING) {
+    // The last launch may be no guide to this one.
+    uint64_t start = whet_ticks();
+    all.deadline = start + WORTH_SHARING;
+    cudaError_t failure = whet_run_blocks(function->kernel, shape, &all);
+    if (failure)
+      return failure;
+    block_time = note_pace(function, shape, start, all.next);
+  }
+  return all.next < all.end ? share_out(function, shape, all, block_time) : cudaSuccess;
 }

@@ -89,7 +89,7 @@ struct CUkern_st {
   bool is_checked;
   _Atomic size_t max_dynamic_shared;
   // How long a thread took in the last launch, or 0.
-  _Atomic float nanoseconds_per_thread;
+  _Atomic float ticks_per_thread;
 };
 
 // These give null for an address that was never registered.
@@ -102,7 +102,6 @@ void whet_restore_variables(void);
 
 // Says whether work may be queued on a stream.
 cudaError_t whet_check_stream(cudaStream_t stream);
-int64_t whet_now(void);
 
 // pool.c
 
@@ -112,7 +111,15 @@ cudaError_t whet_run_grid(cudaKernel_t function, const struct whet_block *shape)
 
 // blocks.c
 
-// Runs count blocks on this thread, starting with number first. A fault in one becomes an error.
-cudaError_t whet_run_blocks(const struct whet_kernel *kernel, const struct whet_block *shape, uint64_t first, uint64_t count);
+// The processor's time stamps, of which a nanosecond has two to four, cost far less than the system's clock.
+static inline uint64_t whet_ticks(void) { return __builtin_ia32_rdtsc(); }
+
+struct whet_share {
+  uint64_t next, end; // numbers of blocks
+  uint64_t deadline;  // in ticks, or 0
+};
+
+// Runs blocks on this thread, until the share ends or its deadline is seen to have passed. A fault becomes an error.
+cudaError_t whet_run_blocks(const struct whet_kernel *kernel, const struct whet_block *shape, struct whet_share *share);
 
 #endif

@@ -16,7 +16,7 @@ struct handle {
 static pthread_mutex_t handles_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct handle *unused_handles;
 
-int64_t whet_now(void) {
+static int64_t nanoseconds_now(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   return now.tv_sec * 1000000000 + now.tv_nsec;
@@ -130,7 +130,7 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) { return destroy_handle((struct 
 
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
   TRY(cudaStreamWaitEvent(stream, event, flags));
-  ((struct handle *)event)->recorded_at = whet_now();
+  ((struct handle *)event)->recorded_at = nanoseconds_now();
   return cudaSuccess;
 }
 
