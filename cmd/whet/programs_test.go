@@ -55,3 +55,22 @@ func runProgram(t *testing.T, source string, args ...string) {
 		t.Errorf("%v: %v\n%s\ngot:\n%s\nwant:\n%s", command, err, &messages, got, want)
 	}
 }
+
+// TestStreamcluster runs host IR from CUDA 10, whose fat binary holds unoptimized PTX.
+func TestStreamcluster(t *testing.T) {
+	t.Parallel()
+	directory, _ := filepath.Abs("../../../shared/corpus/streamcluster")
+	for _, size := range []string{"tiny", "small"} {
+		args, err := os.ReadFile(filepath.Join(directory, size+".args"))
+		if err != nil {
+			t.Skip("needs ../shared")
+		}
+		command := exec.CommandContext(t.Context(), "whet", "run", "--verify", filepath.Join(directory, "streamcluster.ll"), "--")
+		command.Args, command.Dir = append(command.Args, strings.Fields(string(args))...), t.TempDir()
+		messages, err := command.CombinedOutput()
+		got, _ := os.ReadFile(filepath.Join(command.Dir, "output.txt"))
+		if want, _ := os.ReadFile(filepath.Join(directory, size+".expected")); err != nil || len(got) == 0 || !bytes.Equal(got, want) {
+			t.Errorf("%s: output.txt is not as expected: %v\n%s", size, err, messages)
+		}
+	}
+}

@@ -138,6 +138,14 @@ func (c *Case) Section(name string) (string, bool) {
 	return "", false
 }
 
+// SetSection adds or replaces a section, without writing the file.
+func (c *Case) SetSection(name, text string) {
+	if c.sectionIndex(name) < 0 {
+		c.archive.Files = append(c.archive.Files, txtar.File{Name: name})
+	}
+	c.archive.Files[c.sectionIndex(name)].Data = []byte(text)
+}
+
 // Expect compares text with a section, or with -update stores it there.
 func (c *Case) Expect(name, text string) {
 	c.Helper()
@@ -145,10 +153,7 @@ func (c *Case) Expect(name, text string) {
 	switch {
 	case want == text:
 	case *update:
-		if c.sectionIndex(name) < 0 {
-			c.archive.Files = append(c.archive.Files, txtar.File{Name: name})
-		}
-		c.archive.Files[c.sectionIndex(name)].Data = []byte(text)
+		c.SetSection(name, text)
 		c.Must(os.WriteFile(c.path, txtar.Format(c.archive), 0o644))
 	default:
 		c.Errorf("%s differs:\n%s", name, diff.Diff("want", []byte(want), "got", []byte(text)))

@@ -54,7 +54,7 @@ func (t *translator) displace(pointer *ir.Value, bytes int64) *ir.Value {
 // addresses, but of shared memory only the lower half need be given.
 func (t *translator) pointerInto(space string, address *ir.Value) *ir.Value {
 	if address.Type != ir.I64 && (address.Type != ir.I32 || space != sharedSpace) {
-		t.refuse(t.name.offset, "a "+address.Type.String()+" as an address in "+t.spelling)
+		t.refuse(t.name.offset, "an address of type "+address.Type.String()+" in "+t.spelling)
 	}
 	pointer := t.b.Reinterpret(ir.Ptr, t.b.Resize(ir.OpZExt, ir.I64, address))
 	if space == sharedSpace {

@@ -62,7 +62,8 @@ func run(args []string, out io.Writer) (err error) {
 		}
 	}
 	if slices.Contains(chosen, "readers") {
-		err = errors.Join(err, c.fuzzReader("llvm", "FuzzRead", *readerTime), c.fuzzReader("ir/irtext", "FuzzParse", *readerTime))
+		err = errors.Join(err, c.fuzzReader("llvm", "FuzzRead", *readerTime), c.fuzzReader("ir/irtext", "FuzzParse", *readerTime),
+			c.fuzzReader("ptx", "FuzzRead", *readerTime), c.fuzzReader("cuda/fatbin", "FuzzParse", *readerTime))
 	}
 	return err
 }
