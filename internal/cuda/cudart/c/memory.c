@@ -23,7 +23,7 @@ cudaError_t cudaMallocAsync(void **address, size_t size, cudaStream_t stream) {
 }
 
 cudaError_t cudaMallocManaged(void **address, size_t size, unsigned flags) {
-  REQUIRE(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost, cudaErrorInvalidValue);
+  REQUIRE(size && (flags == cudaMemAttachGlobal || flags == cudaMemAttachHost), cudaErrorInvalidValue);
   return allocate_for_host(address, size, MANAGED_MEMORY);
 }
 
