@@ -58,7 +58,7 @@ const (
 	OpFDiv
 	OpFRem
 	OpCopySign
-	OpMinNum // C's fmin: a NaN loses
+	OpMinNum // C's fmin: a NaN loses, and of two zeros the first wins
 	OpMaxNum
 	OpMinimum // a NaN wins, and -0 is less than +0
 	OpMaximum

@@ -14,7 +14,7 @@ func addFloatIntrinsics(table map[string]intrinsic) {
 		table[name] = intrinsic{"F>F", direct(op, 1)}
 	}
 	for name, op := range map[string]ir.Op{
-		"copysign": ir.OpCopySign, "minnum": ir.OpMinNum, "maxnum": ir.OpMaxNum, "minimum": ir.OpMinimum, "maximum": ir.OpMaximum,
+		"copysign": ir.OpCopySign, "minimum": ir.OpMinimum, "maximum": ir.OpMaximum,
 		"fadd": ir.OpFAdd, "fsub": ir.OpFSub, "fmul": ir.OpFMul, "fdiv": ir.OpFDiv, "frem": ir.OpFRem,
 	} {
 		table[name] = intrinsic{"FF>F", direct(op, 2)}
@@ -24,6 +24,8 @@ func addFloatIntrinsics(table map[string]intrinsic) {
 			return p.convert(conversion(name), site.result.plain, site.args[0], 0, site.offset)
 		})}
 	}
+	table["minnum"] = intrinsic{"FF>F", zeroFirst(ir.OpMinNum)}
+	table["maxnum"] = intrinsic{"FF>F", zeroFirst(ir.OpMaxNum)}
 	table["fcmp"] = intrinsic{"FF>m", valued((*parser).constrainedCompare)}
 	table["fcmps"] = table["fcmp"]
 	table["fma"] = intrinsic{"FFF>F", direct(ir.OpFMA, 3)}
@@ -179,4 +181,15 @@ func (p *parser) testClassBits(x *ir.Value, wanted int64) *ir.Value {
 		return b.Binary(ir.OpOr, result, malformed)
 	}
 	return b.Binary(ir.OpAnd, result, b.Not(malformed))
+}
+
+// zeroFirst translates minnum or maxnum so that a literal zero wins against the other zero, as it does with clang.
+func zeroFirst(op ir.Op) translator {
+	translate := direct(op, 2)
+	return func(p *parser, site *callSite) operand {
+		if c, known := site.args[1].FloatConst(); known && c == 0 {
+			site.args[0], site.args[1] = site.args[1], site.args[0]
+		}
+		return translate(p, site)
+	}
 }

@@ -84,13 +84,26 @@ func (s *selector) signMask(t ir.Type, sign bool) isa.Operand {
 	return s.vectorConstant(ir.I8.Vector(16), strings.Repeat(lane, 16/size))
 }
 
-// selectMinNum relies on the instructions giving their second source if either is NaN.
+// constantLimit returns the argument of a minnum or maxnum that may win against
+// a NaN and in a tie, so that one instruction is enough, and the other; or nil.
+func constantLimit(x, y *ir.Value) (other, limit *ir.Value) {
+	if c, known := x.FloatConst(); known && c == c {
+		return y, x
+	}
+	if c, known := y.FloatConst(); known && c == c && c != 0 {
+		return x, y
+	}
+	return nil, nil
+}
+
+// selectMinNum relies on the instructions giving their second source if either is NaN, or both are zeros.
 func (s *selector) selectMinNum(v *ir.Value) {
-	op, x, y := floatOps[v.Op].of(v.Type), s.use(v.Arg(0)), s.use(v.Arg(1))
-	if c, known := v.Arg(1).FloatConst(); known && c == c {
-		s.emit(op, s.define(v), x, y)
+	op := floatOps[v.Op].of(v.Type)
+	if other, limit := constantLimit(v.Arg(0), v.Arg(1)); limit != nil {
+		s.emit(op, s.define(v), s.use(other), s.use(limit))
 		return
 	}
+	x, y := s.use(v.Arg(0)), s.use(v.Arg(1))
 	chosen := s.compute(op, v.Type, y, x)
 	isNaN := s.compute(floatMask.of(v.Type), v.Type, x, x, imm(floatPredicates[ir.FUNO]))
 	s.emit(floatBlend.of(v.Type), s.define(v), chosen, y, isNaN)

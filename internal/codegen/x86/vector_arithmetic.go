@@ -89,10 +89,10 @@ func (s *selector) signBits(t ir.Type) isa.Operand {
 
 // minNumLanes relies on the instruction giving its second source if either is NaN.
 func (s *selector) minNumLanes(op isa.Op, x, y *ir.Value) isa.Operand {
-	t, first, second := x.Type, s.held(x), s.held(y)
-	if c, known := y.FloatConst(); known && c == c {
-		return s.lanewise(op, first, second)
+	if other, limit := constantLimit(x, y); limit != nil {
+		return s.lanewise(op, s.held(other), s.held(limit))
 	}
+	t, first, second := x.Type, s.held(x), s.held(y)
 	isNaN := s.compute(packedFloatOps[ir.OpFCmp].of(t), s.maskType(t), first, first, imm(floatPredicates[ir.FUNO]))
 	return s.blend(t, isNaN, second, s.lanewise(op, second, first))
 }

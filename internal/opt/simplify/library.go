@@ -154,16 +154,14 @@ func (s *simplifier) mathCall(v *ir.Value, name string) *ir.Value {
 	switch {
 	case name == "sqrt" && len(args) == 1 && (v.CallAttrs().Has(ir.NoWrite) || isNeverNegative(args[0], signDepth)):
 		return s.build(v, v.Type, form{op: ir.OpSqrt}, args[0])
-	case name != "pow" || len(args) != 2:
-	case isFloat(args[1], 0):
+	case name == "pow" && len(args) == 2 && isFloat(args[1], 0):
 		return s.f.Float(v.Type, 1)
-	case isFloat(args[1], 1):
-		return args[0]
 	}
 	return nil
 }
 
 // mathOperation returns the operation that a function of math.h is, and its number of arguments.
+// It leaves out fmin and fmax, since the library may choose the other of two zeros.
 func mathOperation(name string) (ir.Op, int) {
 	switch name {
 	case "fabs":
@@ -180,10 +178,6 @@ func mathOperation(name string) (ir.Op, int) {
 		return ir.OpRint, 1
 	case "roundeven":
 		return ir.OpRoundEven, 1
-	case "fmin":
-		return ir.OpMinNum, 2
-	case "fmax":
-		return ir.OpMaxNum, 2
 	case "copysign":
 		return ir.OpCopySign, 2
 	case "fma":
