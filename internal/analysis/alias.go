@@ -24,6 +24,13 @@ const (
 // IsExact reports whether the location is a known number of bytes.
 func (l Location) IsExact() bool { return l.Size >= 0 && l.Size < Onward }
 
+// Untyped returns the location without its tag. Memory may be reused for another type,
+// so types do not let a store move ahead of a read, nor a read behind a store.
+func (l Location) Untyped() Location {
+	l.Tag = nil
+	return l
+}
+
 // LocationOf returns what a memory operation touches through its first argument.
 func LocationOf(v *ir.Value) Location {
 	size := UnknownSize

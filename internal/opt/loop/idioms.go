@@ -110,7 +110,7 @@ func (t *Tools) replaceStore(loop *analysis.Loop, store *ir.Value, accesses []*i
 
 // copyKind returns the operation that copies as the loop does: memmove if it reads ahead of its writes.
 func (t *Tools) copyKind(store *ir.Value, to, from analysis.Recurrence) (ir.Op, bool) {
-	if t.Aliases.NeverOverlap(analysis.LocationOf(store), analysis.LocationOf(store.Arg(1))) {
+	if t.Aliases.NeverOverlap(analysis.LocationOf(store).Untyped(), analysis.LocationOf(store.Arg(1))) {
 		return ir.OpMemcpy, true
 	}
 	return ir.OpMemmove, to.Start.SameTerms(from.Start) && (from.Start.Const > to.Start.Const) == (to.Step.Const > 0)
@@ -118,7 +118,7 @@ func (t *Tools) copyKind(store *ir.Value, to, from analysis.Recurrence) (ir.Op, 
 
 // interferes reports whether v may touch what a store writes, or change what it copies.
 func (t *Tools) interferes(v, store *ir.Value, isCopy bool) bool {
-	written := analysis.LocationOf(store)
+	written := analysis.LocationOf(store).Untyped()
 	return t.Aliases.MayEverRead(v, written) || t.Aliases.MayEverModify(v, written) ||
 		isCopy && t.Aliases.MayEverModify(v, analysis.LocationOf(store.Arg(1)))
 }

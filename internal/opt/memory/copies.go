@@ -58,8 +58,7 @@ func (c *copyOptimizer) visitCopy(v *ir.Value) (changed bool) {
 		narrowFill(v)
 		return true
 	}
-	to, from := analysis.LocationOf(v), analysis.SourceOf(v)
-	to.Tag, from.Tag = nil, nil
+	to, from := analysis.LocationOf(v).Untyped(), analysis.SourceOf(v).Untyped()
 	switch overlap := c.aliases.Alias(to, from); {
 	case overlap == analysis.MustAlias || to.Size == 0:
 		v.Remove()
@@ -119,7 +118,7 @@ func (c *copyOptimizer) lastWrite(at *ir.Value, l analysis.Location) (write *ir.
 	if write.Op == ir.OpMemset {
 		return write, offset
 	}
-	origin := analysis.SourceOf(write)
+	origin := analysis.SourceOf(write).Untyped()
 	if write.Op == ir.OpMemmove && c.aliases.MayModify(write, origin) {
 		return nil, 0
 	}

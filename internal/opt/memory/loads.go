@@ -281,10 +281,9 @@ func (w *forwarder) isRedundantStore(store *ir.Value) bool {
 		return false
 	}
 	// A store with another type would change what later accesses may alias.
-	tag := location.Tag
-	location.Tag, w.history.budget = nil, searchBudget/4
-	_, found := w.searchChain(store.Block, location, value.Type)
-	return found.outcome == available && found.is(value) && analysis.TagsMayAlias(found.tag, tag)
+	w.history.budget = searchBudget / 4
+	_, found := w.searchChain(store.Block, location.Untyped(), value.Type)
+	return found.outcome == available && found.is(value) && analysis.TagsMayAlias(found.tag, location.Tag)
 }
 
 func isReadingCall(call *ir.Value) bool {

@@ -115,8 +115,7 @@ func (c *copyOptimizer) startsAfresh(slot *ir.Value) bool {
 
 // canWriteEarly reports whether the copy's destination is at hand, and unobserved, throughout the window.
 func (c *copyOptimizer) canWriteEarly(v *ir.Value) bool {
-	to := analysis.LocationOf(v)
-	to.Tag = nil
+	to := analysis.LocationOf(v).Untyped()
 	base, _ := analysis.SplitOffset(to.Pointer)
 	diesIfLeft := base.Op == ir.OpAlloca && c.aliases.IsPrivate(base) ||
 		base.Op == ir.OpParam && c.f.Sig.Params[base.Aux].Attrs&ir.StructRet != 0
