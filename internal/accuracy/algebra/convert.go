@@ -2,6 +2,7 @@ package algebra
 
 import (
 	"math/big"
+	"slices"
 
 	"github.com/whet-compiler/whet/internal/accuracy/expr"
 )
@@ -121,7 +122,11 @@ func (r *Ring) Expr(p Poly) *expr.Node {
 	if len(sum) == 0 || r.Failed {
 		return r.graph.Int(0)
 	}
-	above, below := r.horner(r.Mul(sum, Constant(common.coefficient))), r.graph.Int(1)
+	// A coefficient that all terms have is written once.
+	if lead := sum[0].coefficient; !slices.ContainsFunc(sum, func(t term) bool { return new(big.Rat).Abs(t.coefficient).Cmp(lead) != 0 }) {
+		sum, common.coefficient = r.Mul(sum, Constant(new(big.Rat).Inv(lead))), multiply(common.coefficient, lead)
+	}
+	above, below := r.graph.Number(common.coefficient).Times(r.horner(sum)), r.graph.Int(1)
 	for i, a := range r.atoms {
 		if power := int(common.powers[i]); power > 0 {
 			above = above.Times(a.power(power))

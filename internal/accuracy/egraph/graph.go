@@ -6,6 +6,7 @@ package egraph
 import (
 	"math"
 	"math/big"
+	"slices"
 
 	"github.com/whet-compiler/whet/internal/accuracy/algebra"
 	"github.com/whet-compiler/whet/internal/accuracy/expr"
@@ -24,7 +25,7 @@ type node struct {
 func (n node) operation() expr.Op { return expr.Op(n.op) }
 
 // NumProbes is the number of points at which every class is evaluated.
-const NumProbes = 4
+const NumProbes = 6
 
 // facts is what is known of a class.
 type facts struct {
@@ -41,6 +42,21 @@ func (f *facts) estimate() ieee.Estimate {
 }
 
 func (f *facts) isNumber() bool { return f.constant != nil && f.constant.Op == expr.Number }
+
+func (f *facts) isSure(probe int) bool {
+	value, err := math.Abs(f.values[probe]), f.errors[probe]
+	return err < 1e-3*value && !math.IsInf(value, 0) || err == 0 && value == 0
+}
+
+// isLostBeside reports whether f has no meaning at any probe, or at a moderate one where known has.
+func (f *facts) isLostBeside(known *facts) bool {
+	for i, err := range f.errors[:NumProbes-1] {
+		if math.IsInf(err, 1) && known.isSure(i) {
+			return true
+		}
+	}
+	return math.IsInf(slices.Min(f.errors[:]), 1)
+}
 
 // Graph is an e-graph.
 type Graph struct {
@@ -64,7 +80,8 @@ type Graph struct {
 	Steps int
 }
 
-// New returns an empty e-graph. The probes are NumProbes inputs of moderate size.
+// New returns an empty e-graph. The probes are NumProbes inputs. All but the last are of moderate
+// size and have no special relation, so that no sound formula loses everything there.
 func New(formulas *expr.Graph, probes *ieee.Evaluator, nonNegative []bool) *Graph {
 	return &Graph{formulas: formulas, probes: probes, nonNegative: nonNegative, index: map[node]Class{}, imported: map[*expr.Node]Class{}}
 }
@@ -99,21 +116,37 @@ func (g *Graph) Add(formula *expr.Node) Class {
 			n.args[i] = g.Add(arg)
 		}
 	}
-	g.imported[formula] = g.insert(n)
+	g.imported[formula] = g.insert(n, none)
 	return g.imported[formula]
 }
 
-func (g *Graph) insert(n node) Class {
+// none is no class.
+const none Class = -1
+
+// insert returns a node's class. If it is made to rewrite another class, it gets none if it is
+// meaningless where that one is not, as a division by zero is: from that anything would follow.
+func (g *Graph) insert(n node, rewritten Class) Class {
 	n = g.canonical(n)
 	if c, ok := g.index[n]; ok {
 		return c
 	}
 	g.Steps += 400
 	c := Class(len(g.nodes))
+	g.facts = append(g.facts, facts{})
+	if g.probe(n, &g.facts[c]); rewritten != none && g.facts[c].isLostBeside(&g.facts[g.find(rewritten)]) {
+		g.facts = g.facts[:c]
+		return none
+	}
 	g.nodes, g.parents, g.isDuplicate = append(g.nodes, n), append(g.parents, c), append(g.isDuplicate, false)
-	g.facts, g.index[n] = append(g.facts, facts{}), c
-	f := &g.facts[c]
-	if op := n.operation(); op == expr.Variable {
+	g.index[n] = c
+	g.analyze(c)
+	return c
+}
+
+// probe fills in the first facts about a node.
+func (g *Graph) probe(n node, f *facts) {
+	op := n.operation()
+	if op == expr.Variable {
 		leaf := g.formulas.Node(int(n.args[0]))
 		estimate := g.probes.Estimates(leaf)[leaf]
 		f.values, f.errors = [NumProbes]float64(estimate.Values), [NumProbes]float64(estimate.Errors)
@@ -121,16 +154,14 @@ func (g *Graph) insert(n node) Class {
 			f.constant = leaf
 		}
 		f.isNonNegative = f.constant != nil && leaf.Rounded >= 0 || leaf.Op == expr.Variable && g.nonNegative[leaf.Index]
-	} else {
-		var args [3]ieee.Estimate
-		for i := range args {
-			args[i] = g.facts[n.args[i%op.Arity()]].estimate()
-		}
-		g.probes.Apply(op, f.values[:], args[0].Values, args[1].Values, args[2].Values)
-		g.probes.Propagate(op, f.estimate(), &args)
-		g.analyze(c)
+		return
 	}
-	return c
+	var args [3]ieee.Estimate
+	for i := range args {
+		args[i] = g.facts[n.args[i%op.Arity()]].estimate()
+	}
+	g.probes.Apply(op, f.values[:], args[0].Values, args[1].Values, args[2].Values)
+	g.probes.Propagate(op, f.estimate(), &args)
 }
 
 // analyze learns what it can of a node's class and arguments.
@@ -204,12 +235,13 @@ func (g *Graph) Merge(known, other Class) {
 		return
 	}
 	for i, value := range a.values {
-		isSure := a.errors[i] < 1e-3*math.Abs(value) && !math.IsInf(value, 0) || a.errors[i] == 0 && value == 0
-		if isSure && (b.values[i] != b.values[i] || math.Abs(value-b.values[i]) > 16*(a.errors[i]+b.errors[i])) {
+		if a.isSure(i) && math.Abs(value-b.values[i]) > 16*(a.errors[i]+b.errors[i]) {
 			return
 		}
 	}
-	g.union(known, other)
+	if !b.isLostBeside(a) {
+		g.union(known, other)
+	}
 }
 
 // union keeps the older class, so that the forms nearest to the original come first.
@@ -221,7 +253,8 @@ func (g *Graph) union(a, b Class) {
 		kept.constant = gone.constant
 	}
 	for i, err := range gone.errors {
-		if err < kept.errors[i] {
+		// A form with a wider domain must not raise what is asked of the others.
+		if err < kept.errors[i] && (!math.IsNaN(kept.values[i]) || gone.isNumber()) {
 			kept.values[i], kept.errors[i] = gone.values[i], err
 		}
 	}

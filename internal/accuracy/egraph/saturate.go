@@ -50,12 +50,10 @@ type matcher struct {
 	goals       []goal
 }
 
-const unbound Class = -1
-
 func (m *matcher) apply(rule *rules.Rule, room int) {
 	m.rule, m.room, m.tries = rule, room, 0
 	for i := range m.bound {
-		m.bound[i] = unbound
+		m.bound[i] = none
 	}
 	// Without room, only a rule that leads to something already there is worth trying.
 	isShrinking := len(rule.To.Args) == 0
@@ -95,7 +93,7 @@ func (m *matcher) solve() {
 	m.goals = m.goals[:len(m.goals)-1]
 	switch pattern := next.pattern; pattern.Op {
 	case expr.Variable:
-		if before := m.bound[pattern.Index]; before == unbound || before == next.class {
+		if before := m.bound[pattern.Index]; before == none || before == next.class {
 			m.bound[pattern.Index] = next.class
 			m.solve()
 			m.bound[pattern.Index] = before
@@ -120,7 +118,9 @@ func (m *matcher) fire() {
 	}
 	if len(m.nodes) < m.room || len(m.rule.To.Args) == 0 {
 		m.tries += 4
-		m.Merge(m.root, m.instantiate(m.rule.To))
+		if other := m.instantiate(m.rule.To); other != none {
+			m.Merge(m.root, other)
+		}
 	}
 }
 
@@ -138,7 +138,9 @@ func (m *matcher) instantiate(pattern *expr.Node) Class {
 	}
 	n := node{op: Class(pattern.Op)}
 	for i, arg := range pattern.Args {
-		n.args[i] = m.instantiate(arg)
+		if n.args[i] = m.instantiate(arg); n.args[i] == none {
+			return none
+		}
 	}
-	return m.insert(n)
+	return m.insert(n, m.root)
 }

@@ -144,6 +144,10 @@ func golang() *language {
 			template = "libm" + name
 		}
 		for i, arg := range args {
+			// A bare constant would not be rounded to float32 first.
+			if len(n.Args[i].Args) == 0 && n.Args[i].Uses == 0 {
+				arg = p.pick("float32("+arg+")", arg)
+			}
 			args[i] = p.pick("float64("+arg+")", arg)
 		}
 		text := callFrom(p, cmp.Or(template, "math."+name), args)

@@ -132,3 +132,28 @@ func (n *Node) Power(k int) *Node {
 	}
 	return n.Apply(Pow, n.Graph.Int(k))
 }
+
+// Tidied returns n without its products by one, sums with zero, and branches that make no difference.
+func (n *Node) Tidied() *Node {
+	return n.Rewrite(func(_, n *Node) *Node {
+		switch {
+		case n.Op == Sub && n.Args[0] == n.Args[1]:
+			return n.Graph.Int(0)
+		case n.Op == If && n.Args[1] == n.Args[2]:
+			return n.Args[1]
+		case n.Op == Add:
+			return n.Args[0].Plus(n.Args[1])
+		case n.Op == Sub:
+			return n.Args[0].Minus(n.Args[1])
+		case n.Op == Neg:
+			return n.Args[0].Negated()
+		case n.Op == Mul:
+			return n.Args[0].Times(n.Args[1])
+		case n.Op == Div:
+			return n.Args[0].Over(n.Args[1])
+		case n.Op == Fma:
+			return n.Args[0].TimesPlus(n.Args[1], n.Args[2])
+		}
+		return n
+	})
+}

@@ -106,8 +106,10 @@ func (a *Arithmetic) errorAtInfinity(op expr.Op, value float64, x, y, z operand)
 		return (math.Abs(x.value)+x.err)/a.Format.Max() + a.rounding(0)
 	case op == expr.Fmin || op == expr.Fmax || op == expr.Copysign:
 		return x.err + y.err
-	case op.IsSum() && op != expr.Fma:
-	case x.isRough() || y.isRough():
+	case op == expr.Add || op == expr.Sub:
+		// A huge term might have brought an overflow back into range.
+		isSound = isSound && (!isInherited || min(math.Abs(x.value), math.Abs(y.value)) < a.Format.Max()/1024)
+	case x.isRough() || y.isRough() || op == expr.Div && y.value == 0:
 		isSound = false
 	case !isInherited:
 	case op == expr.Mul || op == expr.Fma:

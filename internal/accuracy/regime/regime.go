@@ -78,7 +78,10 @@ type Program struct {
 }
 
 const (
-	maxDepth = 4
+	maxDepth = 5
+	// coarseness is the share of the avoidable loss that a cut must save. What it
+	// leaves is often better split on another feature than sliced thinly on this one.
+	coarseness = 0.04
 	// branchCost is the cost of an if and its comparison.
 	branchCost = 5
 )
@@ -158,7 +161,7 @@ func (l *learner) grow(points []int32, paid map[*expr.Node]bool, depth int) Prog
 		return single
 	}
 	// The options mostly share parts, so each is charged for what it adds to the best one.
-	feature, segments := l.bestSplit(points, including(paid, single.Formula))
+	feature, segments := l.bestSplit(points, including(paid, single.Formula), max(l.price*branchCost, coarseness*(single.Loss-floor)))
 	if len(segments) < 2 {
 		return single
 	}
@@ -189,7 +192,7 @@ type segment struct {
 	points []int32
 }
 
-func (l *learner) bestSplit(points []int32, paid map[*expr.Node]bool) (best *Feature, segments []segment) {
+func (l *learner) bestSplit(points []int32, paid map[*expr.Node]bool, toBranch float64) (best *Feature, segments []segment) {
 	clear(l.isMember)
 	for _, point := range points {
 		l.isMember[point] = true
@@ -209,7 +212,7 @@ func (l *learner) bestSplit(points []int32, paid map[*expr.Node]bool) (best *Fea
 			}
 		}
 		// Earlier features are plainer, so they win near ties.
-		if total := l.partition(feature, order, entry, nil) + l.extraCost(feature.formula, paid); total < least-l.price {
+		if total := l.partition(feature, order, entry, toBranch, nil) + l.extraCost(feature.formula, paid); total < least-l.price {
 			best, least, bestOrder = feature, total, append(bestOrder[:0], order...)
 		}
 	}
@@ -217,7 +220,7 @@ func (l *learner) bestSplit(points []int32, paid map[*expr.Node]bool) (best *Fea
 		return nil, nil
 	}
 	from := make([]int16, (len(points)+1)*len(l.options))
-	l.partition(best, bestOrder, entry, from)
+	l.partition(best, bestOrder, entry, toBranch, from)
 	option, end := int(from[len(points)*len(l.options)]-1), len(points)
 	for i := len(points) - 1; i >= 0; i-- {
 		if previous := int(from[i*len(l.options)+option]) - 1; previous >= 0 || i == 0 {
@@ -230,9 +233,9 @@ func (l *learner) bestSplit(points []int32, paid map[*expr.Node]bool) (best *Fea
 
 // partition returns the least loss and cost of cutting ordered points into segments. If from is
 // given, it records 1 plus the option that came before, for each point and option that starts one.
-func (l *learner) partition(feature *Feature, order []int32, entry []float64, from []int16) float64 {
+func (l *learner) partition(feature *Feature, order []int32, entry []float64, toBranch float64, from []int16) float64 {
 	totals := slices.Clone(entry)
-	leader, toBranch := 0, l.price*branchCost
+	leader := 0
 	for i, point := range order {
 		if i > 0 && feature.keys[point] != feature.keys[order[i-1]] {
 			base := totals[leader] + toBranch

@@ -67,7 +67,8 @@ func threshold(feature *expr.Node, low, high int64, from, to float64) (*expr.Nod
 	gap := float64(uint64(high - 1 - low))
 	first, last := low+int64(uint64(gap*from)), low+int64(uint64(gap*to))
 	centre := format.FromOrdinal(first + int64(uint64(last-first)/2))
-	candidates := []float64{math.Copysign(math.Pow10(int(math.Round(math.Log10(math.Abs(centre))))), centre)}
+	decade, _ := strconv.ParseFloat("1e"+strconv.Itoa(int(math.Round(math.Log10(math.Abs(centre))))), 64)
+	candidates := []float64{math.Copysign(decade, centre)}
 	for digits := range 17 {
 		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(centre, 'e', digits, 64), 64)
 		candidates = append(candidates, rounded)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/whet-compiler/whet/internal/accuracy/expr"
 	"github.com/whet-compiler/whet/internal/accuracy/truth"
 )
 
@@ -44,13 +45,22 @@ func (s *Sampler) mayAllow(spans []span) bool {
 	return outcome != truth.Undefined && most > 0
 }
 
-// shave cuts from both ends of each constrained variable what the precondition excludes.
-func (s *Sampler) shave(spans []span) {
-	for _, variable := range s.constrained {
+func (s *Sampler) mayBeFinite(spans []span) bool {
+	least, most, outcome := s.rangeOn(s.spec, spans)
+	return outcome != truth.Undefined && !math.IsInf(least, 1) && !math.IsInf(most, -1)
+}
+
+// shave cuts from both ends of some variables what cannot pass a test.
+func (s *Sampler) shave(spans []span, variables []*expr.Node, mayPass func([]span) bool) {
+	for _, node := range variables {
+		if s.Steps() > regionSteps {
+			return
+		}
+		variable := node.Index
 		whole := spans[variable]
 		for low, high := whole.low, whole.high; low < high; whole.low = low {
 			cut := middle(low, high)
-			if spans[variable] = (span{low, cut}); s.mayAllow(spans) {
+			if spans[variable] = (span{low, cut}); mayPass(spans) {
 				high = cut
 			} else {
 				low = cut + 1
@@ -58,7 +68,7 @@ func (s *Sampler) shave(spans []span) {
 		}
 		for low, high := whole.low, whole.high; low < high; whole.high = high {
 			cut := middle(low, high)
-			if spans[variable] = (span{cut + 1, high}); s.mayAllow(spans) {
+			if spans[variable] = (span{cut + 1, high}); mayPass(spans) {
 				low = cut + 1
 			} else {
 				high = cut
@@ -67,6 +77,9 @@ func (s *Sampler) shave(spans []span) {
 		spans[variable] = whole
 	}
 }
+
+// regionSteps is the budget for finding the region.
+const regionSteps = 100e6
 
 // maxShaves limits shaving, which takes a hundred evaluations for each variable.
 const maxShaves = 24
@@ -77,23 +90,35 @@ func (s *Sampler) admit(spans []span) {
 	b := box{spans: spans, isAllowed: least > 0 && outcome == truth.Known}
 	if !b.isAllowed && s.shaves < maxShaves && s.mayAllow(spans) {
 		s.shaves += 1 + len(s.constrained)/4
-		s.shave(spans)
+		s.shave(spans, s.constrained, s.mayAllow)
 		least, _, outcome = s.rangeOn(s.pre, spans)
 		b.isAllowed = least > 0 && outcome == truth.Known
 	}
 	if !s.mayAllow(spans) {
 		return
 	}
-	least, most, outcome := s.rangeOn(s.spec, spans)
-	if outcome == truth.Undefined || math.IsInf(least, 1) || math.IsInf(most, -1) {
+	if !s.mayBeFinite(spans) {
 		s.sawUndefined = true
 		return
 	}
+	least, most, outcome := s.rangeOn(s.spec, spans)
 	for _, each := range spans {
 		b.share += math.Log2(each.length())
 	}
 	b.isSettled = b.share == 0 || b.isAllowed && outcome == truth.Known && !math.IsInf(most-least, 0)
 	s.boxes = append(s.boxes, b)
+}
+
+// tighten shaves from each box the parts where the formula itself has no value.
+func (s *Sampler) tighten(variables []*expr.Node) {
+	boxes := s.boxes
+	s.boxes = nil
+	for _, b := range boxes {
+		if !b.isSettled {
+			s.shave(b.spans, variables, s.mayBeFinite)
+		}
+		s.admit(b.spans)
+	}
 }
 
 // splitLargest halves the largest box that may hold invalid inputs, and reports whether there was one.
@@ -112,7 +137,7 @@ func (s *Sampler) splitLargest() bool {
 	widest, width := 0, 0.0
 	for i, each := range b.spans {
 		length := each.length() - 1
-		if !b.isAllowed && !slices.Contains(s.constrained, i) {
+		if !b.isAllowed && !slices.ContainsFunc(s.constrained, func(n *expr.Node) bool { return n.Index == i }) {
 			length *= 0x1p-70
 		}
 		if length > width {

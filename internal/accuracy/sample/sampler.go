@@ -1,6 +1,6 @@
 // Package sample owns the choice of inputs: it finds the region where a formula
 // is valid, and draws points from it with their true values. The same problem
-// always gives the same points.
+// and seed always give the same points.
 package sample
 
 import (
@@ -59,7 +59,7 @@ type Sampler struct {
 	pre, spec *truth.Machine
 	random    *rand.Rand
 	// constrained lists the variables of the precondition.
-	constrained []int
+	constrained []*expr.Node
 
 	boxes                    []box
 	shaves                   int
@@ -69,14 +69,11 @@ type Sampler struct {
 }
 
 // New finds a problem's valid region, by bisection until draws from it are often valid.
-func New(mpfr *native.MPFR, problem *expr.Problem) (*Sampler, error) {
+func New(mpfr *native.MPFR, problem *expr.Problem, seed uint64) (*Sampler, error) {
 	format := problem.Graph.Format
 	s := &Sampler{
 		format: format, pre: truth.New(mpfr, problem.Pre), spec: truth.New(mpfr, problem.Spec),
-		random: rand.New(rand.NewPCG(1, 2)), landmarks: landmarks(problem),
-	}
-	for _, variable := range problem.Pre.Variables() {
-		s.constrained = append(s.constrained, variable.Index)
+		random: rand.New(rand.NewPCG(1, seed)), landmarks: landmarks(problem), constrained: problem.Pre.Variables(),
 	}
 	top := format.Ordinal(format.Max())
 	whole := make([]span, len(problem.Variables))
@@ -84,15 +81,18 @@ func New(mpfr *native.MPFR, problem *expr.Problem) (*Sampler, error) {
 		whole[i] = span{-top, top}
 	}
 	s.admit(whole)
-	const trials, enough, maxSplits, maxSteps = 32, 12, 2048, 100e6
+	const trials, enough, firstSplits, maxSplits = 32, 12, 8, 2048
 	small, large := format.Ordinal(1e-3)+1, format.Ordinal(1e3)
-	for splits := 8; ; splits *= 4 {
-		for i := 0; i < splits && s.Steps() < maxSteps && s.splitLargest(); i++ {
+	for splits := firstSplits; ; splits *= 4 {
+		for i := 0; i < splits && s.Steps() < regionSteps && s.splitLargest(); i++ {
 		}
 		s.bits = newDistribution(s.boxes, span{-top, top})
 		s.ordinary = newDistribution(s.boxes, span{-large, -small}, span{small, large})
-		if splits >= maxSplits || s.Steps() >= maxSteps || len(s.attempt(Bits, enough, trials, maxSteps/10)) == enough {
+		if splits >= maxSplits || s.Steps() >= regionSteps || len(s.attempt(Bits, enough, trials, regionSteps/10)) == enough {
 			break
+		}
+		if splits == firstSplits {
+			s.tighten(problem.Spec.Variables())
 		}
 	}
 	switch {
@@ -124,14 +124,15 @@ func (s *Sampler) Extent(variable int) (low, high float64) {
 	return s.format.FromOrdinal(hull.low), s.format.FromOrdinal(hull.high)
 }
 
-// Label proves the true value at some inputs, if they are valid. It may be infinite.
-func (s *Sampler) Label(inputs []float64, kind Kind) (Point, bool) {
+// Label tries to prove the true value at some inputs, which may be infinite.
+// It is undefined where the precondition does not provably hold.
+func (s *Sampler) Label(inputs []float64, kind Kind) (Point, truth.Outcome) {
 	if holds, outcome := s.pre.Value(inputs); outcome != truth.Known || holds == 0 {
-		return Point{}, false
+		return Point{}, truth.Undefined
 	}
 	s.sawAllowed = true
 	value, outcome := s.spec.Value(inputs)
-	return Point{inputs, value, kind}, outcome == truth.Known
+	return Point{inputs, value, kind}, outcome
 }
 
 // Draw returns up to count points with finite true values, fewer if they take more steps than given.
@@ -146,7 +147,7 @@ func (s *Sampler) attempt(kind Kind, count, attempts, steps int) (points []Point
 		if inputs == nil {
 			break
 		}
-		if point, ok := s.Label(inputs, kind); ok && !math.IsInf(point.Truth, 0) {
+		if point, outcome := s.Label(inputs, kind); outcome == truth.Known && !math.IsInf(point.Truth, 0) {
 			points = append(points, point)
 		}
 	}

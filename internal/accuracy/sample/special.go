@@ -68,6 +68,30 @@ func (s *Sampler) specialValue(inputs []float64, variable int) float64 {
 	return inputs[variable]
 }
 
+// Corner returns inputs that are all, or nearly all, at zero, one or an end of the format at once.
+func (s *Sampler) Corner() []float64 {
+	inputs := s.Propose(Special)
+	// Few values at a time make equal inputs likely.
+	var values [2]float64
+	for i := range values {
+		values[i] = []float64{0, 0, 1, s.format.Max(), s.format.FromOrdinal(1), s.format.MinNormal()}[s.random.IntN(6)]
+	}
+	for i := range inputs {
+		low, high := s.Extent(i)
+		value := values[s.random.IntN(len(values))]
+		if value != 0 && s.random.IntN(2) == 0 {
+			value = s.near(value)
+		}
+		if s.random.IntN(2) == 0 {
+			value = -value
+		}
+		if s.random.IntN(4) != 0 && !math.IsNaN(value) {
+			inputs[i] = s.format.FromOrdinal(s.format.Ordinal(min(high, max(low, value))))
+		}
+	}
+	return inputs
+}
+
 // near returns x, or a value at a distance whose logarithm is evenly spread.
 func (s *Sampler) near(x float64) float64 {
 	if s.random.IntN(3) == 0 {

@@ -1,11 +1,13 @@
 package search
 
 import (
+	"math"
 	"slices"
 	"time"
 
 	"github.com/whet-compiler/whet/internal/accuracy/expr"
 	"github.com/whet-compiler/whet/internal/accuracy/sample"
+	"github.com/whet-compiler/whet/internal/accuracy/truth"
 )
 
 const (
@@ -13,22 +15,27 @@ const (
 	branchRounds = 5
 	guardRounds  = 5
 	// Caution starts here, and is multiplied after each attack that succeeds.
-	firstCaution  = 0.01
+	firstCaution  = 0.02
 	cautionGrowth = 2.5
 )
 
 // settle returns a program that breaches the promise at no point that was ever
 // drawn or that a last attack could find, and unseen points to measure it on.
-func (s *search) settle() (program, []sample.Point) {
+func (s *search) settle() (*candidate, []sample.Point) {
 	s.maxSteps += finishSteps - rewriteSteps
 	s.findSymmetries()
 	s.caution = firstCaution
 	s.finish(nil)
-	var base program
+	base := s.original
 	for round := range branchRounds + guardRounds {
 		if round < branchRounds {
-			s.finish(base.parts)
-			s.prune()
+			s.finish(append([]*candidate{base}, base.parts...))
+			s.prune(base)
+			base = s.branch(price)
+		}
+		// Finishing a program with branches mends them all at once.
+		if round == 0 && !base.isFinished {
+			s.finish([]*candidate{base})
 			base = s.branch(price)
 		}
 		p := base
@@ -47,9 +54,9 @@ func (s *search) settle() (program, []sample.Point) {
 	// Nothing is worse than a NaN.
 	original := s.original.formula
 	if slices.ContainsFunc(s.baseline, func(x float64) bool { return x != x }) && base.formula != original {
-		return program{original.Apply(expr.IsNaN).Apply(expr.If, base.formula, original), distinct(base.parts, []*candidate{s.original})}, nil
+		return s.derive(original.Apply(expr.IsNaN).Apply(expr.If, base.formula, original), base, "used only where the original is NaN", 0), nil
 	}
-	return s.unchanged(), nil
+	return s.original, nil
 }
 
 // risks returns a formula's risk at each point.
@@ -69,19 +76,23 @@ func (s *search) isBreached(formula *expr.Node, points []sample.Point) bool {
 
 // attack looks for inputs on which a program is worse than the original. It adds
 // what it finds to the pool, and returns the number of breaches.
-func (s *search) attack(p program) (breaches int) {
+func (s *search) attack(p *candidate) (breaches int) {
 	defer s.timed("attack", time.Now())
 	if p.formula == s.original.formula {
 		return 0
 	}
 	var found []sample.Point
 	limit := s.sampler.Steps() + attackSteps
-	for _, inputs := range s.suspects(p, s.proposals(p)) {
+	for _, suspect := range s.suspects(p, s.proposals(p)) {
 		if s.sampler.Steps() > limit {
 			break
 		}
-		if point, ok := s.sampler.Label(inputs, sample.Hostile); ok {
+		switch point, outcome := s.sampler.Label(suspect.Inputs, sample.Hostile); {
+		case outcome == truth.Known:
 			found = append(found, point)
+		case outcome == truth.Undecided && !math.IsInf(suspect.Truth, 0):
+			// Without a proof, a finite result is not to be changed.
+			found = append(found, suspect)
 		}
 	}
 	return s.learnFrom(p.formula, found)
@@ -109,10 +120,10 @@ func (s *search) learnFrom(formula *expr.Node, points []sample.Point) (breaches 
 }
 
 // proposals returns inputs of every kind: fresh ones, the neighbours of those
-// that were risky for any part, and those around roots, poles and thresholds.
-func (s *search) proposals(p program) (inputs [][]float64) {
+// that are risky or were just learnt, and those around roots, poles and thresholds.
+func (s *search) proposals(p *candidate) (inputs [][]float64) {
 	// A long program gets fewer, so that the work is bounded.
-	count := max(8, min(1000, 400_000/(p.formula.Cost()+s.original.cost)))
+	count := max(8, min(2000, 600_000/(p.formula.Cost()+s.original.cost)))
 	nodes := slices.DeleteFunc(expr.Order(p.formula, s.original.formula), func(n *expr.Node) bool {
 		return n.Uses == 0 || !n.Op.IsSum() && !n.Op.IsTest() && !n.Op.IsLibrary()
 	})
@@ -125,12 +136,15 @@ func (s *search) proposals(p program) (inputs [][]float64) {
 	crossings := s.sampler.Crossings(s.arithmetic, nodes, valid, count/20)
 	var risky [][]float64
 	for i, point := range s.points {
-		if point.Kind == sample.Hostile && slices.ContainsFunc(p.parts, func(c *candidate) bool { return i < len(c.risks) && c.risks[i] > 0 }) {
+		if point.Kind == sample.Hostile && (p.risks[i] > 0 || i >= len(s.points)-100) {
 			risky = append(risky, point.Inputs)
 		}
 	}
 	for i := range count {
 		inputs = append(inputs, s.sampler.Propose(sample.Bits), s.sampler.Propose(sample.Ordinary), s.sampler.Propose(sample.Special))
+		if i%2 == 1 {
+			inputs = append(inputs, s.sampler.Corner())
+		}
 		if i < len(crossings) {
 			inputs = append(inputs, crossings[i])
 		}
@@ -143,7 +157,8 @@ func (s *search) proposals(p program) (inputs [][]float64) {
 
 // suspects keeps the inputs whose true value is worth proving, the likeliest
 // breaches first. There is none where the two programs agree, or the original is NaN.
-func (s *search) suspects(p program, inputs [][]float64) (suspects [][]float64) {
+// Until it is proved, each has the original's result for its truth.
+func (s *search) suspects(p *candidate, inputs [][]float64) (suspects []sample.Point) {
 	evaluator, format := s.arithmetic.On(inputs), s.graph.Format
 	ours, theirs := evaluator.Estimates(p.formula)[p.formula], evaluator.Estimates(s.original.formula)[s.original.formula]
 	var doubtful, others []int
@@ -156,11 +171,13 @@ func (s *search) suspects(p program, inputs [][]float64) (suspects [][]float64) 
 			others = append(others, i)
 		}
 	}
-	doubtful = best(doubtful, 500, func(i int) float64 { return min(0, s.arithmetic.Bits(ours, i)-s.arithmetic.Bits(theirs, i)) })
+	doubtful = best(doubtful, 1200, func(i int) float64 {
+		return min(2*maxBitsWorse, s.arithmetic.Bits(ours, i)-s.arithmetic.Bits(theirs, i))
+	})
 	// The estimate does not see what a series leaves out, but then the original's own estimate may contradict it.
-	count := 100
-	if slices.ContainsFunc(p.parts, func(c *candidate) bool { return c.traits&truncated != 0 }) {
-		count = 500
+	count := 200
+	if p.traits&truncated != 0 {
+		count = 800
 	}
 	others = best(others, count, func(i int) float64 {
 		return format.Error(ours.Values[i], theirs.Values[i]) - 2*s.arithmetic.Bits(theirs, i)
@@ -168,7 +185,7 @@ func (s *search) suspects(p program, inputs [][]float64) (suspects [][]float64) 
 	for i := range max(len(doubtful), len(others)) {
 		for _, list := range [][]int{doubtful, others} {
 			if i < len(list) {
-				suspects = append(suspects, inputs[list[i]])
+				suspects = append(suspects, sample.Point{Inputs: inputs[list[i]], Truth: theirs.Values[list[i]]})
 			}
 		}
 	}

@@ -8,19 +8,11 @@ import (
 	"github.com/whet-compiler/whet/internal/accuracy/regime"
 )
 
-// program is candidates joined by branches.
-type program struct {
-	formula *expr.Node
-	parts   []*candidate
-}
-
-func (s *search) unchanged() program { return program{s.original.formula, []*candidate{s.original}} }
-
 // minGain is the least saving of mean error for which a formula is changed at all.
 const minGain = 0.1
 
 // branch joins the most useful candidates, at a price for cost.
-func (s *search) branch(price float64) program {
+func (s *search) branch(price float64) *candidate {
 	defer s.timed("regimes", time.Now())
 	only := []*candidate{s.original}
 	main := s.cover(only, 5, price/4, s.caution, 0)
@@ -30,11 +22,13 @@ func (s *search) branch(price float64) program {
 	for _, c := range distinct(main[:min(4, len(main))], s.leaders(1, price, 0)) {
 		formulas = append(formulas, c.formula)
 	}
-	return s.join(choices, s.features(nil, formulas), price)
+	joined := s.shrink(s.join(choices, s.features(nil, formulas), price), price)
+	s.admit(joined)
+	return joined
 }
 
 // join infers regimes among choices, of which the first is the original.
-func (s *search) join(choices []*candidate, features *regime.Features, price float64) program {
+func (s *search) join(choices []*candidate, features *regime.Features, price float64) *candidate {
 	options := make([]regime.Option, len(choices))
 	for i, c := range choices {
 		options[i] = regime.Option{Formula: c.formula, Loss: make([]float64, len(s.points))}
@@ -44,13 +38,17 @@ func (s *search) join(choices []*candidate, features *regime.Features, price flo
 	}
 	inferred := regime.Infer(options, features, price)
 	if inferred.Loss > s.original.meanLoss-minGain {
-		return s.unchanged()
+		return s.original
 	}
-	p := program{formula: inferred.Formula}
+	joined := &candidate{formula: inferred.Formula, cost: inferred.Formula.Cost(), how: "joined by branches"}
 	for _, used := range distinct(inferred.Used) {
-		p.parts = append(p.parts, choices[used])
+		if choices[used].formula == inferred.Formula {
+			return choices[used]
+		}
+		joined.parts, joined.traits = append(joined.parts, choices[used]), joined.traits|choices[used].traits
 	}
-	return p
+	s.score(joined, s.evaluator)
+	return joined
 }
 
 // features returns what a branch may test: the given quantities, the inputs, and the parts of the formulas
@@ -97,23 +95,19 @@ func (s *search) features(given, formulas []*expr.Node) *regime.Features {
 
 // guard returns a program that uses another only where no known point forbids it, and else the original.
 // Since the original is always allowed, the result breaches the promise at no known point.
-func (s *search) guard(p program) program {
+func (s *search) guard(p *candidate) *candidate {
 	defer s.timed("regimes", time.Now())
-	whole := &candidate{formula: p.formula, cost: p.formula.Cost()}
-	s.score(whole, s.evaluator)
 	const forbidden = 1e9
-	for i, risk := range whole.risks {
+	strict := *p
+	strict.risks = slices.Clone(p.risks)
+	for i, risk := range strict.risks {
 		if risk >= 1 {
-			whole.risks[i] = forbidden
+			strict.risks[i] = forbidden
 		}
 	}
 	agreement := p.formula.Minus(s.original.formula).Over(s.original.formula)
 	features := s.features([]*expr.Node{agreement}, []*expr.Node{p.formula, s.original.formula})
-	guarded := s.join([]*candidate{s.original, whole}, features, price)
-	if guarded.formula == s.original.formula {
-		return guarded
-	}
-	return program{guarded.formula, distinct(p.parts, slices.DeleteFunc(guarded.parts, func(c *candidate) bool { return c == whole }))}
+	return s.join([]*candidate{s.original, &strict}, features, price)
 }
 
 // frontier returns the programs at other prices that also withstand an attack, and that no cheaper one beats.

@@ -172,7 +172,8 @@ func (s *search) findSymmetries() {
 				if inputs[first.Index], inputs[second.Index] = inputs[second.Index], inputs[first.Index]; first == second {
 					inputs[first.Index] = -inputs[first.Index]
 				}
-				image, ok := s.sampler.Label(inputs, point.Kind)
+				image, outcome := s.sampler.Label(inputs, point.Kind)
+				ok := outcome == truth.Known
 				isEven, isOdd = isEven && ok && image.Truth == point.Truth, isOdd && ok && image.Truth == -point.Truth
 			}
 			if isEven || isOdd {

@@ -24,9 +24,11 @@ const (
 type candidate struct {
 	formula *expr.Node
 	cost    int
-	parent  *candidate
-	how     string
-	traits  traits
+	// It was made from a parent, or by joining parts.
+	parent *candidate
+	parts  []*candidate
+	how    string
+	traits traits
 	// errors and risks are by point. A risk of 1 or more is a breach of the promise.
 	errors, risks []float32
 	// meanLoss is the weighted sum of the errors.
@@ -34,11 +36,20 @@ type candidate struct {
 	isRewritten, isFinished bool
 }
 
-func (c *candidate) derivation() []Step {
-	if c == nil {
-		return nil
+// derivations returns how each branch was found, and then what was done to the whole.
+func (c *candidate) derivations() (all [][]Step) {
+	steps := []Step{{c.how, c.formula}}
+	for ; c.parent != nil; c = c.parent {
+		steps = slices.Insert(steps, 0, Step{c.parent.how, c.parent.formula})
 	}
-	return append(c.parent.derivation(), Step{c.how, c.formula})
+	for _, part := range c.parts {
+		for _, derivation := range part.derivations() {
+			if !slices.ContainsFunc(all, func(other []Step) bool { return slices.Equal(other, derivation) }) {
+				all = append(all, derivation)
+			}
+		}
+	}
+	return append(all, steps)
 }
 
 // pool is the candidates and the points on which they are compared.
@@ -96,8 +107,14 @@ func risk(format expr.Format, got, original, truth float64) float32 {
 	return float32(min(0.25, math.Exp2(format.Error(got, truth)-format.Error(original, truth)-maxBitsWorse)))
 }
 
-// discounted makes little of the last two bits, which few would pay for with a longer program.
-func discounted(bits float64) float64 { return max(0.4*bits, bits-1.2) }
+// discounted makes little of the last two bits, which few would pay for with a longer
+// program, and no difference between results without a right digit.
+func discounted(format expr.Format, bits float64) float64 {
+	if bits > float64(format.Digits()-2) {
+		return float64(format)
+	}
+	return max(0.4*bits, bits-1.2)
+}
 
 // score extends a candidate's errors and risks to the last points of the pool, on which the evaluator runs.
 func (s *search) score(c *candidate, evaluator *ieee.Evaluator) {
@@ -106,7 +123,7 @@ func (s *search) score(c *candidate, evaluator *ieee.Evaluator) {
 	c.errors, c.risks = slices.Grow(c.errors, len(values)), slices.Grow(c.risks, len(values))
 	for i, value := range values {
 		truth := s.points[start+i].Truth
-		c.errors = append(c.errors, float32(discounted(format.Error(value, truth))))
+		c.errors = append(c.errors, float32(discounted(format, format.Error(value, truth))))
 		c.risks = append(c.risks, risk(format, value, s.baseline[start+i], truth))
 	}
 	evaluator.Release()
@@ -133,13 +150,24 @@ func (s *search) offer(formula *expr.Node, parent *candidate, how string, gained
 	if formula == nil || s.isKnown[formula] || s.isExhausted() {
 		return nil
 	}
-	s.isKnown[formula] = true
-	c := &candidate{formula: formula, cost: formula.Cost(), parent: parent, how: how, traits: parent.traits | gained}
-	if c.cost > 3*s.original.cost+150 {
+	if formula.Cost() > 3*s.original.cost+150 {
 		return nil
 	}
+	c := s.derive(formula, parent, how, gained)
+	s.admit(c)
+	return c
+}
+
+func (s *search) admit(c *candidate) {
+	if !slices.Contains(s.candidates, c) {
+		s.candidates, s.isKnown[c.formula] = append(s.candidates, c), true
+	}
+}
+
+// derive returns a scored candidate that is not in the pool.
+func (s *search) derive(formula *expr.Node, parent *candidate, how string, gained traits) *candidate {
+	c := &candidate{formula: formula, cost: formula.Cost(), parent: parent, how: how, traits: parent.traits | gained}
 	s.score(c, s.evaluator)
-	s.candidates = append(s.candidates, c)
 	return c
 }
 
@@ -197,10 +225,7 @@ func (s *search) cover(given []*candidate, count int, price, caution float64, wi
 func (s *search) leaders(count int, price, caution float64) []*candidate {
 	totals := map[*candidate]float64{}
 	for _, c := range s.candidates {
-		totals[c] = price * float64(c.cost)
-		for i := range s.points {
-			totals[c] += s.loss(c, i, caution)
-		}
+		totals[c] = s.total(c, price, caution)
 	}
 	return best(s.candidates, count, func(c *candidate) float64 { return -totals[c] })
 }
@@ -224,9 +249,9 @@ func distinct[T comparable](lists ...[]T) (all []T) {
 }
 
 // prune keeps the candidates that are useful at some price and caution.
-func (s *search) prune() {
+func (s *search) prune(kept *candidate) {
 	only := []*candidate{s.original}
-	s.candidates = distinct(only, s.leaders(12, price/4, 0), s.leaders(6, 4*price, 0), s.leaders(6, price, s.caution),
+	s.candidates = distinct(only, []*candidate{kept}, s.leaders(12, price/4, 0), s.leaders(6, 4*price, 0), s.leaders(6, price, s.caution),
 		s.cover(nil, 12, price/30, 0, 0), s.cover(nil, 8, price, 0, 0), s.cover(nil, 6, price/4, 0, truncated),
 		s.cover(only, 10, price/10, s.caution, 0), s.cover(only, 6, 2*price, s.caution, 0))
 }

@@ -3,6 +3,7 @@ package search
 import (
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -19,6 +20,8 @@ import (
 const (
 	rewriteRounds = 3
 	seedsPerRound = 2
+	// Culprits are sought on focusSize points, and forms are extracted for singlePoints more, one by one.
+	focusSize, singlePoints = 24, 10
 	// maxRewritten is the cost beyond which only the parts at fault are rewritten.
 	maxRewritten = 400
 	// stepsPerCoefficient is what an operation on rational numbers is worth.
@@ -43,7 +46,10 @@ func (s *search) rewrite() {
 	for round := 0; round < rewriteRounds && len(seeds) > 0; round++ {
 		for _, seed := range seeds {
 			seed.isRewritten = true
-			focus := s.focus(seed)
+			var focus [][]float64
+			for _, i := range s.neediest(s.unsolved(seed), focusSize, 0) {
+				focus = append(focus, s.points[i].Inputs)
+			}
 			culprits := s.culprits(seed.formula, focus)
 			s.saturate(seed, focus, culprits)
 			if seed.traits&truncated == 0 {
@@ -59,32 +65,42 @@ func (s *search) rewrite() {
 	}
 }
 
-// focus returns points where a candidate is poor, with those first that no candidate gets right.
-func (s *search) focus(c *candidate) (inputs [][]float64) {
-	const count, poor = 24, 0.6
-	var byKind [sample.NumKinds][]int
-	unsolved := make([]float32, len(s.points))
-	for i, point := range s.points {
+// poor is the discounted error beyond which a point needs work.
+const poor = 0.6
+
+// unsolved returns, for each point where a candidate is poor, how poor the pool's best is, up to a ceiling.
+func (s *search) unsolved(c *candidate) []float32 {
+	const ceiling = 8
+	need := make([]float32, len(s.points))
+	for i := range need {
 		if c.errors[i] > poor && s.weights[i] > 0 {
-			byKind[point.Kind], unsolved[i] = append(byKind[point.Kind], i), min(8, c.errors[i])
+			least := min(ceiling, c.errors[i])
 			for _, rival := range s.candidates {
 				if rival.traits&truncated == 0 {
-					unsolved[i] = min(unsolved[i], rival.errors[i])
+					least = min(least, rival.errors[i])
 				}
 			}
+			need[i] = least + min(ceiling, c.errors[i])/4
 		}
 	}
-	for kind, points := range byKind {
-		byKind[kind] = best(points, count, func(i int) float64 { return float64(unsolved[i] + min(8, c.errors[i])/2) })
-	}
-	for rank := 0; rank < count && len(inputs) < count; rank++ {
-		for kind, points := range byKind {
-			if rank < len(points) && (rank%2 == 0 || sample.Kind(kind) <= sample.Ordinary) {
-				inputs = append(inputs, s.points[points[rank]].Inputs)
+	return need
+}
+
+// neediest returns up to count points that need most work, taking the kinds in turn from the given one on.
+func (s *search) neediest(need []float32, count, turn int) (points []int) {
+	kinds := []sample.Kind{sample.Bits, sample.Ordinary, sample.Special, sample.Bits, sample.Ordinary}
+	for misses := 0; len(points) < count && misses < len(kinds); turn++ {
+		chosen, most := -1, float32(0)
+		for i, point := range s.points {
+			if point.Kind == kinds[turn%len(kinds)] && need[i] > most {
+				chosen, most = i, need[i]
 			}
 		}
+		if misses++; chosen >= 0 {
+			points, need[chosen], misses = append(points, chosen), 0, 0
+		}
 	}
-	return inputs
+	return points
 }
 
 // culprits returns the operations that add most to the estimated error at some points.
@@ -109,25 +125,25 @@ func (s *search) culprits(formula *expr.Node, inputs [][]float64) []*expr.Node {
 	return best(guilty, count, func(n *expr.Node) float64 { return blame[n] })
 }
 
-// probes returns inputs of moderate size and no special relation, with the signs of valid ones.
+// probes returns inputs of moderate size and no special relation, of each sign that occurs,
+// and one that is surely valid. It also says which variables are never negative.
 func (s *search) probes() (*ieee.Evaluator, []bool) {
 	inputs, nonNegative := make([][]float64, egraph.NumProbes), make([]bool, len(s.problem.Variables))
 	for variable := range nonNegative {
 		nonNegative[variable] = !slices.ContainsFunc(s.points, func(p sample.Point) bool { return p.Inputs[variable] < 0 })
-		signs := distinct(slices.Collect(func(yield func(bool) bool) {
-			for _, point := range s.points {
-				yield(point.Inputs[variable] < 0)
-			}
-		}))
+		isNegative := !slices.ContainsFunc(s.points, func(p sample.Point) bool { return p.Inputs[variable] > 0 })
 		for i := range inputs {
 			_, fraction := math.Modf(float64(1+variable*egraph.NumProbes+i) * math.Phi)
 			value := s.graph.Format.Round((0.2 + 0.7*fraction) * float64(1+3*((i/2+variable)%2)))
-			if signs[(i>>(variable%2)^variable>>1&(i>>1))%len(signs)] {
+			// Each variable has its own pattern of signs.
+			if isNegative || !nonNegative[variable] && bits.OnesCount(uint(i&(1+variable%7)))%2 == 1 {
 				value = -value
 			}
 			inputs[i] = append(inputs[i], value)
 		}
 	}
+	ordinary := slices.IndexFunc(s.points, func(p sample.Point) bool { return p.Kind == sample.Ordinary })
+	inputs[len(inputs)-1] = s.points[max(0, ordinary)].Inputs
 	return s.arithmetic.On(inputs), nonNegative
 }
 
@@ -142,10 +158,7 @@ func (s *search) saturate(seed *candidate, focus [][]float64, culprits []*expr.N
 	for i := 0; i < len(s.points); i += len(s.points)/8 + 1 {
 		mixed = append(mixed, s.points[i].Inputs)
 	}
-	groups := [][][]float64{slices.Concat(mixed, focus[:min(8, len(focus))])}
-	for i := range min(10, len(focus)) {
-		groups = append(groups, focus[i:i+1])
-	}
+	mixed = append(mixed, focus[:min(8, len(focus))]...)
 	for _, target := range targets {
 		if s.isExhausted() {
 			return
@@ -161,9 +174,19 @@ func (s *search) saturate(seed *candidate, focus [][]float64, culprits []*expr.N
 				s.offer(seed.formula.With(target, formula), seed, "rewritten by identities", 0)
 			}
 		}
-		extract(groups[0], 10*price)
-		for _, group := range groups {
-			extract(group, 2*price)
+		extract(mixed, 4*price)
+		extract(mixed, price/2)
+		// Each point is one that the forms so far have not mended.
+		var tried []int
+		for turn := range singlePoints {
+			need := s.unsolved(seed)
+			for _, i := range tried {
+				need[i] = 0
+			}
+			for _, i := range s.neediest(need, 1, turn) {
+				tried = append(tried, i)
+				extract([][]float64{s.points[i].Inputs}, price/2)
+			}
 		}
 		s.otherSteps += graph.Steps
 	}

@@ -60,7 +60,7 @@ type Timing struct {
 const (
 	// drawSteps is for one kind of point, attackSteps for the true values of one attack.
 	drawSteps   = 40e6
-	attackSteps = 40e6
+	attackSteps = 80e6
 	// No new formulas are sought after these totals.
 	rewriteSteps = 500e6
 	finishSteps  = 1000e6
@@ -68,7 +68,7 @@ const (
 
 // price is the mean bits of error that one unit of cost must save. It is the
 // margin within which the simpler program is preferred.
-const price = 0.015
+const price = 0.05
 
 type search struct {
 	problem    *expr.Problem
@@ -106,7 +106,7 @@ func Improve(problem *expr.Problem, options Options) (*Result, error) {
 		return nil, err
 	}
 	result := &Result{Diagnosis: s.diagnose()}
-	best := s.unchanged()
+	best := s.original
 	if !options.OnlyMeasure && s.original.meanLoss > minGain {
 		s.rewrite()
 		best, result.Points = s.settle()
@@ -114,7 +114,7 @@ func Improve(problem *expr.Problem, options Options) (*Result, error) {
 	if len(result.Points) == 0 {
 		result.Points = s.drawUnseen()
 	}
-	result.Original, result.Best = s.measure(s.unchanged(), result.Points), s.measure(best, result.Points)
+	result.Original, result.Best = s.measure(s.original, result.Points), s.measure(best, result.Points)
 	if options.Frontier {
 		result.Frontier = s.frontier(result)
 	}
@@ -131,7 +131,7 @@ func (s *search) start() (err error) {
 	if s.arithmetic, err = ieee.New(s.graph.Format); err != nil {
 		return err
 	}
-	if s.sampler, err = sample.New(s.mpfr, s.problem); err != nil {
+	if s.sampler, err = sample.New(s.mpfr, s.problem, 0); err != nil {
 		return err
 	}
 	points := s.draw(256, 160, 160)
@@ -161,13 +161,10 @@ func (s *search) drawUnseen() []sample.Point {
 	return s.points // valid inputs are so rare that there are no others
 }
 
-func (s *search) measure(p program, points []sample.Point) Program {
-	measured := Program{Formula: p.formula}
+func (s *search) measure(p *candidate, points []sample.Point) Program {
+	measured := Program{Formula: p.formula, Derivations: p.derivations()}
 	for i, value := range s.arithmetic.On(sample.Inputs(points)).Values(p.formula) {
 		measured.Errors = append(measured.Errors, s.graph.Format.Error(value, points[i].Truth))
-	}
-	for _, part := range p.parts {
-		measured.Derivations = append(measured.Derivations, part.derivation())
 	}
 	return measured
 }
