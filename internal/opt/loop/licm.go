@@ -67,9 +67,7 @@ func (m *mover) survey(loop *analysis.Loop) {
 	m.Focus(loop)
 	size, mayHaveLeft := 0, false
 	for _, b := range loop.Blocks {
-		if b != loop.Header && m.Nest.IsHeader(b) && b.Hints&ir.HintFinite == 0 {
-			mayHaveLeft = true
-		}
+		mayHaveLeft = mayHaveLeft || b != loop.Header && m.startsUncertainCycle(b)
 		always := m.Dom.Dominates(b, m.latch)
 		for v := range b.Values() {
 			size++
@@ -92,6 +90,14 @@ func (m *mover) survey(loop *analysis.Loop) {
 		mayHaveLeft = mayHaveLeft || slices.ContainsFunc(b.Succs, func(e ir.Edge) bool { return !loop.Contains(e.Block) })
 	}
 	m.large = size > largeLoop || m.Target.IsInterpreted()
+}
+
+// startsUncertainCycle reports whether an edge leads back to b, in a cycle that
+// may never end, or that may be entered elsewhere and left without passing b.
+func (m *mover) startsUncertainCycle(b *ir.Block) bool {
+	return slices.ContainsFunc(b.Preds, func(e ir.Edge) bool {
+		return m.Nest.Place(e.Block) >= m.Nest.Place(b) && (b.Hints&ir.HintFinite == 0 || !m.Dom.Dominates(b, e.Block))
+	})
 }
 
 // isWorthwhile reports whether b runs often enough for its values to hold registers throughout the loop.

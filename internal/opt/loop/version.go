@@ -40,7 +40,8 @@ type versioner struct {
 // Version is the pass that carries values in registers behind overlap checks.
 func Version(ctx *pass.Context, f *ir.Func) bool {
 	t, changed := Prepare(ctx, f)
-	if t == nil || !t.canExpand() {
+	// Within an irreducible cycle, a load may follow a store of the same iteration.
+	if t == nil || !t.canExpand() || t.Nest.Irreducible {
 		return changed
 	}
 	v := pass.Scratch[versioner](ctx)
