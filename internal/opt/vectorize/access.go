@@ -47,7 +47,7 @@ func accessType(v *ir.Value) ir.Type {
 func (a *access) size() int64 { return accessType(a.Value).Size() }
 
 func (p *plan) mayBeLocal(a *access) bool {
-	return !p.Aliases.AllObjects(a.Arg(0), func(object *ir.Value) bool { return object.Op != ir.OpAlloca })
+	return !p.Aliases.AllObjects(a.Arg(0), func(object *ir.Value) bool { return object.Op != ir.OpAlloca && object.Op != ir.OpDynAlloca })
 }
 
 // isFinalStore reports whether an access is a store to one place, which the

@@ -94,7 +94,7 @@ func (p *plan) findRegions() {
 // testPair considers two accesses that may overlap, of which a comes first in the body.
 func (p *plan) testPair(a, b *access) refusal {
 	// The promise is about different iterations, so it does not let accesses trade
-	// places. Nor does it cover a variable declared in the body, which has one copy.
+	// places. Nor does it cover a private or reduction variable, which has one copy.
 	independent := p.loop.Header.Hints&ir.HintIndependent != 0 && a.position < b.position && !p.mayBeLocal(a) && !p.mayBeLocal(b)
 	sameRegion := a.affine && b.affine && a.region == b.region
 	step := a.address.Step
