@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/whet-compiler/whet/internal/codegen/x86"
 	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/ir/irtext"
 	"github.com/whet-compiler/whet/internal/opt"
@@ -197,6 +198,10 @@ func observe(module *ir.Module, distance uint64) []byte {
 
 func TestRandomProgramsKeepTheirMeaning(t *testing.T) {
 	names := []string{"sroa", "sroa", "loads", "carry", "stores", "copies", "fills", "armloads", "attrs", "inline", "globals", "arguments"}
+	cpu, err := x86.LookupCPU("x86-64-v3")
+	if err != nil {
+		t.Fatal(err)
+	}
 	for seed := range *programs {
 		random := rand.New(rand.NewPCG(seed, 0))
 		m := randomModule(random)
@@ -206,7 +211,7 @@ func TestRandomProgramsKeepTheirMeaning(t *testing.T) {
 		}
 		distance := []uint64{0, 4, objectSize}[random.IntN(3)]
 		before, want := irtext.Module(m), observe(m, distance)
-		if _, err := opt.Run(m, opt.Options{Passes: passes, Verify: true}); err != nil {
+		if _, err := opt.Run(m, opt.Options{Target: cpu, Passes: passes, Verify: true}); err != nil {
 			t.Fatalf("seed %d, passes %v: %v\n%s", seed, passes, err, before)
 		}
 		if !bytes.Equal(observe(m, distance), want) {
