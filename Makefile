@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/.tools/go/bin:$(CURDIR)/.tools/bin:$(PATH)
 
 MANIFEST ?= examples/bench.json
 
-.PHONY: build install demo test lint cross bench bench-bril scale fuzz clean setup-build setup-run setup-test
+.PHONY: build install demo test lint cross bench bench-bril scale fuzz models clean setup-build setup-run setup-test setup-models
 
 build: setup-build
 	go build -o bin/whet ./cmd/whet
@@ -46,8 +46,12 @@ scale: setup-run build
 fuzz: setup-test build
 	go run ./tools/fuzz -whet bin/whet $(FUZZFLAGS)
 
+# Needs LLVM 22, whose scheduling data the tables come from.
+models: setup-models
+	go run ./tools/models
+
 clean:
 	rm -rf bin .tools
 
-setup-build setup-run setup-test:
+setup-build setup-run setup-test setup-models:
 	@tools/setup $(@:setup-%=%)

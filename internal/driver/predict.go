@@ -2,6 +2,7 @@ package driver
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/whet-compiler/whet/internal/machine"
 	"github.com/whet-compiler/whet/internal/machine/listing"
@@ -23,6 +24,13 @@ type PredictOptions struct {
 // Predict reports on the loops of assembly files, and on the inner loops of what
 // other inputs compile to. For those the session must write line tables.
 func (s *Session) Predict(tasks []Task, options PredictOptions) (*predict.Report, error) {
+	tasks = slices.Clone(tasks)
+	for i := range tasks {
+		// The preprocessor would drop the markers and move the lines.
+		if tasks[i].Language.Kind == Assembly {
+			tasks[i].Language, _ = LanguageNamed("s")
+		}
+	}
 	results, err := s.Compile(tasks, ToAssembly)
 	if err != nil {
 		return nil, err

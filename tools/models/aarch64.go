@@ -31,7 +31,7 @@ func (l llvm) aarch64Samples() ([]sample, error) {
 	words = nil
 	for _, word := range found.words {
 		for _, third := range []uint32{word >> 16 & 31, 1, 4, 31} {
-			for _, second := range []uint32{1, 4, 30, 31} {
+			for _, second := range []uint32{1, 4, 16, 30, 31} {
 				for _, first := range []uint32{2, 8, 16, 24, 31} {
 					words = append(words, word&^(31<<16|1023)|third<<16|second<<5|first)
 				}

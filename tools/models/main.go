@@ -30,6 +30,8 @@ type processor struct {
 	lacks isa.Extension
 }
 
+func (p processor) isAMD() bool { return strings.HasPrefix(p.name, "znver") }
+
 const (
 	avx512       = isa.ExtADX - isa.ExtAVX512F
 	afterSkylake = (isa.ExtADX-isa.ExtAVX512VBMI)&^isa.ExtAVX512VNNI | isa.ExtGFNI | isa.ExtAVX512BF16
@@ -73,6 +75,9 @@ func main() {
 			continue
 		}
 		samples := aarch64Samples
+		if !p.isAMD() {
+			p.lacks |= isa.ExtSSE4A
+		}
 		if p.architecture == machine.X86 {
 			samples = func() ([]sample, error) { return x86Samples(p.lacks), nil }
 		}

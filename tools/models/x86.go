@@ -67,7 +67,7 @@ func (t *table) keepOperations(samples []sample, memoryPorts model.PortSet) {
 		all := len(cost.Uses)
 		cost.Uses = slices.DeleteFunc(cost.Uses, func(use model.Use) bool { return use.Ports&^memoryPorts == 0 })
 		cost.Latency = max(1, cost.Latency-loadLatencies[s.load])
-		if !strings.HasPrefix(t.name, "znver") {
+		if !t.isAMD() {
 			cost.Slots = max(1, cost.Slots-(all-len(cost.Uses)))
 		}
 		twin, hasTwin := t.costs[s.twin]

@@ -17,7 +17,9 @@ type Listing struct {
 	File   string
 	Syntax Syntax
 	Loops  []Loop
-	lines  []string
+	// Compiled says that the user gave a program, and has not seen this text.
+	Compiled bool
+	lines    []string
 }
 
 // Origin says how a loop was chosen.
@@ -107,12 +109,15 @@ func Read(file, text string, chosen []Span) (*Listing, error) {
 // InnermostLoops finds the innermost loops of a compiler's output, which may have none.
 func InnermostLoops(file, text string) *Listing {
 	l := newListing(file, text)
+	l.Compiled = true
 	l.findLoops()
 	return l
 }
 
 func newListing(file, text string) *Listing {
-	return &Listing{File: file, lines: strings.Split(strings.TrimSuffix(diag.TrimBOM(text), "\n"), "\n")}
+	// Text from a web page has spaces that do not break.
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(diag.TrimBOM(text))
+	return &Listing{File: file, lines: strings.Split(strings.TrimSuffix(text, "\n"), "\n")}
 }
 
 func (l *Listing) findLoops() []Statement {

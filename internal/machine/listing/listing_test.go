@@ -45,6 +45,7 @@ func TestChoiceOfLoops(t *testing.T) {
 		{"longer arm", ".L1: je .L2\nnop\njmp .L3\n.L2: incq %rax\nnegq %rax\nnotq %rax\n.L3: jne .L1\nret", "je! incq negq notq jne!"},
 		{"rare call", ".L1: je .L2\ncall grow\nincq %rax\n.L2: jne .L1\nret", "je! jne!"},
 		{"backward jump that is no loop", "jmp .L2\n.L1: ret\n.L2: incq %rax\njmp .L1\n.L3: nop\njne .L3", "nop jne!"},
+		{"jump table", "f:\n.L1: jmp *%rax\n.L2: ret\n.L3: incq %rcx\njmp .L1\ng: jmp .L1", "jmp! incq jmp!"},
 		{"numbered labels", "1: incq %rax\njne 1b\njmp 1f\n1: decq %rax\njne 1b", "incq jne! | decq jne!"},
 		{"MASM", "a$ = 8\nf PROC ; c\n$LL4@f:\nnpad 3\nsub r8, 1 ; c\njne SHORT $LL4@f\nf ENDP\nEND", "sub jne!"},
 		{"AArch64", "f(int, double*):\n.L1: subs x0, x0, #1 ; c\nb.ne .L1\n.L2: ldr x1, [x1]\ncbnz x1, .L2", "subs b.ne! | ldr cbnz!"},
@@ -58,7 +59,10 @@ func TestChoiceOfLoops(t *testing.T) {
 		{"empty", "", "a.s: error: there are no instructions"},
 		{"binary", "\x7fELF\x00", "a.s: error: this is not assembly text"},
 	} {
-		for _, text := range []string{test.text, "\ufeff" + strings.ReplaceAll(test.text, "\n", "\r\n"), strings.ReplaceAll(test.text, " ", "\t")} {
+		for _, text := range []string{
+			test.text, "\ufeff" + strings.ReplaceAll(test.text, "\n", "\r\n"), strings.ReplaceAll(test.text, " ", "\t"),
+			strings.NewReplacer("\n", "\r", " ", "\u00a0").Replace(test.text),
+		} {
 			if got := summary(text, nil); got != test.want {
 				t.Errorf("%s, as %q:\ngot  %s\nwant %s", test.name, text, got, test.want)
 			}

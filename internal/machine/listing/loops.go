@@ -61,7 +61,23 @@ func newFlowGraph(statements []Statement) flowGraph {
 			}
 		}
 	}
+	g.linkJumpTables()
 	return g
+}
+
+// linkJumpTables takes a labelled block that nothing else reaches for a case of the
+// nearest jump through a register before it, in the same function.
+func (g flowGraph) linkJumpTables() {
+	jump := -1
+	for i := range g {
+		first, last := &g[i].statements[0], &g[i].statements[len(g[i].statements)-1]
+		if jump >= 0 && len(g[i].predecessors) == 0 && len(first.labels) > 0 && first.function == g[jump].statements[0].function {
+			g.link(jump, i)
+		}
+		if (last.Flow == machine.Jump || last.Flow == machine.Leave) && len(g[i].successors) == 0 && syntaxOf(last.Text) != Undecided {
+			jump = i
+		}
+	}
 }
 
 func (g flowGraph) link(from, to int) {
@@ -165,7 +181,7 @@ func (g flowGraph) choosePath(header int, body []int) Loop {
 	for i, b := range path {
 		statements = append(statements, g[b].statements...)
 		last := &statements[len(statements)-1]
-		last.Taken = path[(i+1)%len(path)] != b+1 || last.Flow == machine.Jump
+		last.Taken = path[(i+1)%len(path)] != b+1 || last.Flow == machine.Jump || last.Flow == machine.Leave
 	}
 	loop := newLoop(Innermost, statements)
 	loop.Skipped = total - len(statements)

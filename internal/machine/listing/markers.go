@@ -125,7 +125,7 @@ func withoutComment(line string) string {
 // matchBytes reports whether data directives after a line give the bytes, and where they end.
 func (l *Listing) matchBytes(number int, bytes []int64) (last int, found bool) {
 	for ; len(bytes) > 0 && number < len(l.lines); number++ {
-		directive, values := cutWord(strings.Trim(withoutComment(l.lines[number]), "| \t\r"))
+		directive, values := cutWord(strings.Trim(withoutComment(l.lines[number]), "| \t"))
 		if directive == "" {
 			continue
 		}

@@ -46,7 +46,7 @@ type Scheduler struct {
 	Size, Overflow int
 }
 
-// Model describes one processor core. docs/predict.md explains its settings.
+// Model describes one processor core. docs/models.md explains its settings.
 type Model struct {
 	Name         string
 	Architecture machine.Architecture

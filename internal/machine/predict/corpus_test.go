@@ -1,6 +1,8 @@
 package predict
 
 import (
+	"cmp"
+	"flag"
 	"math"
 	"os"
 	"path/filepath"
@@ -21,10 +23,16 @@ func sharedPath(t *testing.T, path string) string {
 // heldBack are the kernels whose measurements were not looked at while the models and the simulator were made.
 var heldBack = strings.Fields("blur8 countbyte divide histogram horner moments narrow sum32 sumdiff")
 
-func TestErrorAgainstZen4(t *testing.T) {
-	directory, m := sharedPath(t, "corpus/loops"), readModel(t, "include znver4")
+var (
+	measuredCPU    = flag.String("model", "znver4", "the processor on which the loops were measured")
+	measuredCycles = flag.String("cycles", "", "a table of loops and their cycles, in place of the corpus's own")
+)
+
+func TestErrorAgainstHardware(t *testing.T) {
+	directory, m := sharedPath(t, "corpus/loops"), readModel(t, "include "+*measuredCPU)
+	table := readFile(t, cmp.Or(*measuredCycles, filepath.Join(directory, "cycles.tsv")))
 	errors := map[string][]float64{}
-	for _, line := range strings.Split(strings.TrimSpace(readFile(t, filepath.Join(directory, "cycles.tsv"))), "\n")[1:] {
+	for _, line := range strings.Split(strings.TrimSpace(table), "\n")[1:] {
 		fields := strings.Fields(line)
 		measured, err := strconv.ParseFloat(fields[1], 64)
 		if err != nil {
@@ -46,7 +54,7 @@ func TestErrorAgainstZen4(t *testing.T) {
 		for _, percent := range errors[set] {
 			mean += percent / float64(len(errors[set]))
 		}
-		if t.Logf("%s: mean error %.1f%% on %d loops", set, mean, len(errors[set])); mean > limit {
+		if t.Logf("%s: mean error %.1f%% on %d loops", set, mean, len(errors[set])); mean > limit && *measuredCycles == "" {
 			t.Errorf("%s: more than %v%%", set, limit)
 		}
 	}

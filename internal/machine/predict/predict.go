@@ -202,7 +202,9 @@ func (a *analysis) run() {
 	// The closing branch belongs to the loop statement itself, not to what is inlined in it.
 	for _, statement := range a.source.Statements {
 		if statement.Source.Line != 0 {
-			a.Source = printable(statement.Source.String())
+			if a.Source = printable(statement.Source.String()); a.listing.Compiled {
+				a.File, a.Line = statement.Source.File, statement.Source.Line
+			}
 		}
 	}
 	a.graph = bounds.New(a.model, a.body)

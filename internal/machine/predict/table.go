@@ -154,9 +154,9 @@ func (a *analysis) addNotes() {
 	note(a.Origin == listing.Snippet, "There is no marker and no loop, so the whole text is taken as a loop's body.")
 }
 
-func count(n int, noun string) string {
+func count[T int | float64](n T, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return fmt.Sprintf("%v %ss", n, noun)
 }

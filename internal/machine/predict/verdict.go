@@ -95,7 +95,7 @@ func (a *analysis) freePorts(g *bounds.Graph) Verdict {
 		ports = "ports %s are"
 	}
 	v := Verdict{Limit: "ports", Advice: "Do this work in fewer or wider instructions, or in ones that run on other ports."}
-	v.Bottleneck = fmt.Sprintf(ports+" busy for %g cycles with %s", strings.Join(a.model.PortNames(a.pressure.Busiest), ", "), a.Throughput, a.mnemonics(nodes))
+	v.Bottleneck = fmt.Sprintf(ports+" busy for %s with %s", strings.Join(a.model.PortNames(a.pressure.Busiest), ", "), count(a.Throughput, "cycle"), a.mnemonics(nodes))
 	switch {
 	case splits:
 		v.Bottleneck += ", and accesses cross cache lines"

@@ -23,7 +23,7 @@ func (d *Describer) ParseIntel(text string) (machine.Instruction, error) {
 }
 
 func (d *Describer) parse(parser func(string, func(string) int32) (isa.Inst, error), text string) (machine.Instruction, error) {
-	inst, err := parser(untimed.Replace(withNamedTarget(withoutHints(text))), func(name string) int32 { return int32(machine.SymbolNamed(name)) })
+	inst, err := parser(untimed.Replace(withoutBitField(withNamedTarget(withoutHints(text)))), func(name string) int32 { return int32(machine.SymbolNamed(name)) })
 	if failure, ok := errors.AsType[*isa.ParseError](err); ok {
 		return machine.Instruction{}, failure.Reason
 	}
@@ -57,6 +57,20 @@ func withNamedTarget(text string) string {
 		return words[0] + " target"
 	}
 	return text
+}
+
+// withoutBitField respells extrq and insertq with two immediates, which the
+// instruction table cannot hold, as the forms that take them from a register.
+func withoutBitField(text string) string {
+	if !strings.HasPrefix(text, "extrq") && !strings.HasPrefix(text, "insertq") {
+		return text
+	}
+	words := strings.Fields(strings.ReplaceAll(text, ",", " "))
+	registers := slices.DeleteFunc(words[1:], func(word string) bool { return !strings.Contains(word, "xmm") })
+	if len(registers) == 1 {
+		registers = append(registers, registers[0])
+	}
+	return words[0] + " " + strings.Join(registers, ",")
 }
 
 // withoutStringOperands respells a string instruction whose operands only tell its size.

@@ -140,6 +140,7 @@ const (
 	ExtCLWB
 	ExtGFNI
 	ExtAVX512BF16
+	ExtSSE4A
 
 	// LevelV3 and LevelV4 are the extensions of x86-64-v3 and x86-64-v4.
 	LevelV3 = ExtAVX512F - 1

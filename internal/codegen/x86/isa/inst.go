@@ -1,5 +1,5 @@
 // Package isa owns the x86-64 instruction set: one table, instructions.txt, and
-// the encoder, AT&T printer and AT&T parser that it drives. The same table tells
+// the encoder, AT&T printer and parsers that it drives. The same table tells
 // what each instruction reads and writes.
 package isa
 
