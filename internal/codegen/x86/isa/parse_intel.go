@@ -98,16 +98,9 @@ func (p *parser) fitIntel(op Op) (Inst, bool) {
 }
 
 func (p *parser) addIntelOperand(whole string) error {
-	text, err := p.cutDecorations(whole)
-	switch {
-	case err != nil:
+	text, err := p.operandText(whole)
+	if err != nil || text == "" {
 		return err
-	case whole == "":
-		return errors.New("an operand is missing")
-	case text == "":
-		return nil
-	case int(p.inst.N) == len(p.inst.Args):
-		return errors.New("too many operands")
 	}
 	o := &p.inst.Args[p.inst.N]
 	p.inst.N++

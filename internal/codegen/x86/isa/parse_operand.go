@@ -54,17 +54,23 @@ func parsePercentRegister(text string) (Operand, error) {
 	return o, nil
 }
 
-func (p *parser) addOperand(whole string) error {
+// operandText takes in an operand's decorations. It returns the rest, which is
+// empty for a rounding mode, if the instruction has room for it.
+func (p *parser) operandText(whole string) (string, error) {
+	if whole == "" {
+		return "", errors.New("an operand is missing")
+	}
 	text, err := p.cutDecorations(whole)
-	switch {
-	case err != nil:
+	if text != "" && int(p.inst.N) == len(p.inst.Args) {
+		return "", errors.New("too many operands")
+	}
+	return text, err
+}
+
+func (p *parser) addOperand(whole string) error {
+	text, err := p.operandText(whole)
+	if err != nil || text == "" {
 		return err
-	case whole == "":
-		return errors.New("an operand is missing")
-	case text == "":
-		return nil
-	case int(p.inst.N) == len(p.inst.Args):
-		return errors.New("too many operands")
 	}
 	if text[0] == '*' {
 		p.indirect, text = true, strings.TrimSpace(text[1:])
