@@ -2,12 +2,15 @@ package ptx_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/whet-compiler/whet/internal/filetest"
+	"github.com/whet-compiler/whet/internal/ir/verify"
+	"github.com/whet-compiler/whet/internal/ptx"
 )
 
 // check is a line of testdata/instructions.txt, which explains its fields.
@@ -64,4 +67,47 @@ func runChecks(c *filetest.Case) {
 	c.SetSection("driver.c", head+"int main(void) {\n"+calls.String()+"}\n")
 	text := header + functions.String()
 	c.Execute(translate(c, text, "dce"), translate(c, text))
+}
+
+// TestAlteredInstructions swaps words among the checks, which reaches combinations
+// of types and modifiers that changing bytes seldom does.
+func TestAlteredInstructions(t *testing.T) {
+	checks := readChecks(t)
+	word := regexp.MustCompile(`\.?\w+`)
+	// Words are grouped so that a replacement mostly fits its place.
+	group := func(word string) string {
+		switch {
+		case word[0] == '.' && len(word) > 2 && strings.ContainsAny(word[2:3], "1368"):
+			return "type"
+		case word[0] == '.':
+			return "modifier"
+		case len(word) <= 2:
+			return "operand"
+		}
+		return "name"
+	}
+	words := map[string][]string{"type": {".pred", ".b8"}, "name": {"shfl", "vote", "bar", "match", "redux", "call", "cvta"}, "modifier": {".shared", ".sync"}}
+	for _, c := range checks {
+		for _, w := range word.FindAllString(c.code, -1) {
+			words[group(w)] = append(words[group(w)], w)
+		}
+	}
+	random, accepted := rand.New(rand.NewPCG(1, 2)), 0
+	for range 10000 {
+		c := checks[random.IntN(len(checks))]
+		c.code = word.ReplaceAllStringFunc(c.code, func(w string) string {
+			if others := words[group(w)]; random.IntN(4) == 0 {
+				return others[random.IntN(len(others))]
+			}
+			return w
+		})
+		if module, err := ptx.Read("input.ptx", header+c.function("f")); err == nil {
+			if accepted++; verify.Module(module) != nil {
+				t.Fatalf("%s: %v", c.code, verify.Module(module))
+			}
+		}
+	}
+	if accepted < 1000 {
+		t.Errorf("only %d were accepted", accepted)
+	}
 }

@@ -71,7 +71,7 @@ func multiply24(t *translator, x []*ir.Value) *ir.Value {
 	return t.field(t.b.Binary(ir.OpMul, t.b.Emit(extension, ir.I64, low24(x[0])), t.b.Emit(extension, ir.I64, low24(x[1]))), 16, ir.I32)
 }
 
-// divide never traps. As on a GPU, a divisor of zero gives all ones.
+// divide never traps. PTX leaves the result for a divisor of zero open, and here it is all ones.
 func divide(signed, unsigned ir.Op) computation {
 	return func(t *translator, x []*ir.Value) *ir.Value {
 		b, typ := t.b, t.typ.ir()

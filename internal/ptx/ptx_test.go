@@ -2,6 +2,7 @@ package ptx_test
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -87,7 +88,7 @@ func TestRefusalsHaveNamesAndPositions(t *testing.T) {
 	for text, want := range refusals {
 		_, err := ptx.Read("", strings.ReplaceAll(text, "\n", "\r\n"))
 		failure, ok := errors.AsType[*diag.Error](err)
-		if !ok || !strings.HasPrefix(failure.Position.String()+": "+failure.Message, ":"+want) {
+		if !ok || !strings.HasPrefix(fmt.Sprintf("%d:%d: %s", failure.Line, failure.Column, failure.Message), want) {
 			t.Errorf("%s\ngot  %#v\nwant %s", text, err, want)
 		}
 	}

@@ -93,10 +93,11 @@ func (s *scanner) scanToken() tokenKind {
 		return identifier
 	case first == '"':
 		for ; s.end < len(s.text) && s.text[s.end] != '\n'; s.end++ {
-			if s.text[s.end] == '"' {
+			switch s.text[s.end] {
+			case '"':
 				s.end++
 				return quoted
-			} else if s.text[s.end] == '\\' {
+			case '\\':
 				s.end++
 			}
 		}
