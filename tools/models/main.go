@@ -34,7 +34,8 @@ func (p processor) isAMD() bool { return strings.HasPrefix(p.name, "znver") }
 
 const (
 	avx512       = isa.ExtADX - isa.ExtAVX512F
-	afterSkylake = (isa.ExtADX-isa.ExtAVX512VBMI)&^isa.ExtAVX512VNNI | isa.ExtGFNI | isa.ExtAVX512BF16
+	afterSkylake = (isa.ExtADX-isa.ExtAVX512VBMI)&^isa.ExtAVX512VNNI | isa.ExtGFNI | afterIceLake
+	afterIceLake = isa.ExtAVX512BF16 | isa.ExtAVX512FP16
 	zenMemory    = "AGU0 AGU1 AGU2 FP45a FP45b FPSt LSUa LSUb LSUc Loada Loadb Loadc Storea Storeb"
 )
 
@@ -43,13 +44,13 @@ var processors = []processor{
 	{"broadwell", machine.X86, "BW", "P2 P3 P4 P7", avx512 | afterSkylake},
 	{"skylake", machine.X86, "SKL", "P2 P3 P4 P7", avx512 | afterSkylake},
 	{"cascadelake", machine.X86, "SKX", "P2 P3 P4 P7", afterSkylake},
-	{"icelake-server", machine.X86, "ICX", "P2 P3 P4 P7 P8 P9", isa.ExtAVX512BF16},
-	{"alderlake", machine.X86, "ADLP", "P2 P3 P4 P7 P8 P9 P10", avx512 | isa.ExtAVX512BF16},
+	{"icelake-server", machine.X86, "ICX", "P2 P3 P4 P7 P8 P9", afterIceLake},
+	{"alderlake", machine.X86, "ADLP", "P2 P3 P4 P7 P8 P9 P10", avx512 | afterIceLake},
 	{"sapphirerapids", machine.X86, "SPR", "P2 P3 P4 P7 P8 P9 P10", 0},
 	{"znver1", machine.X86, "Zn", "AGU0 AGU1", avx512 | afterSkylake},
 	{"znver2", machine.X86, "Zn2", "AGU0 AGU1 AGU2", avx512 | afterSkylake},
 	{"znver3", machine.X86, "Zn3", zenMemory, avx512 | afterSkylake},
-	{"znver4", machine.X86, "Zn4", zenMemory, 0},
+	{"znver4", machine.X86, "Zn4", zenMemory, isa.ExtAVX512FP16},
 	{name: "neoverse-n1", architecture: machine.AArch64, prefix: "N1Unit"},
 	{name: "neoverse-v2", architecture: machine.AArch64, prefix: "V2Unit"},
 	{name: "a64fx", architecture: machine.AArch64, prefix: "A64FXIP"},

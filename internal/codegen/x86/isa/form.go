@@ -141,6 +141,7 @@ const (
 	ExtGFNI
 	ExtAVX512BF16
 	ExtSSE4A
+	ExtAVX512FP16
 
 	// LevelV3 and LevelV4 are the extensions of x86-64-v3 and x86-64-v4.
 	LevelV3 = ExtAVX512F - 1
@@ -195,6 +196,7 @@ const (
 	map0F = 1 + iota
 	map0F38
 	map0F3A
+	mapM5 = 5
 )
 
 // trait is a set of a form's peculiarities; instructions.txt explains them.

@@ -87,7 +87,7 @@ func compareWithGNU(t *testing.T, lines []string, insts []Inst) {
 // extensionNames are GNU as's names, in the order of the Extension constants.
 const extensionNames = "sse4.2 popcnt lzcnt movbe bmi bmi2 avx avx2 fma f16c avx512f avx512vl avx512bw avx512dq avx512cd " +
 	"avx512vbmi avx512_vbmi2 avx512_vnni avx512ifma avx512_bitalg avx512_vpopcntdq adx aes pclmul rdrnd rdseed clflushopt clwb " +
-	"gfni avx512_bf16 sse4a"
+	"gfni avx512_bf16 sse4a avx512_fp16"
 
 // allowOnly returns directives after which GNU as refuses other extensions. Every
 // processor at x86-64-v3 has the few that are always allowed.

@@ -122,7 +122,7 @@ func (f *form) parseEncoding(text string) (err error) {
 		case "NP":
 		case "66", "F2", "F3":
 			f.prefix = "prefix" + part
-		case "0F", "0F38", "0F3A":
+		case "0F", "0F38", "0F3A", "M5":
 			f.opcodeMap = "map" + part
 		case "W1":
 			f.wide = true
