@@ -148,6 +148,11 @@ func (s *Symbol) IsDefined() bool {
 // IsInternal reports whether only this module can name the symbol.
 func (s *Symbol) IsInternal() bool { return s.Linkage == Internal || s.Linkage == Private }
 
+// IsBulkMemoryRoutine reports whether copies and fills may become calls of it.
+func (s *Symbol) IsBulkMemoryRoutine() bool {
+	return s.Name == "memcpy" || s.Name == "memmove" || s.Name == "memset"
+}
+
 // IsInterposable reports whether the linker may choose a different definition, or none.
 func (s *Symbol) IsInterposable() bool {
 	return s.Linkage == Weak || s.Linkage == LinkOnce || s.Linkage == Common

@@ -67,6 +67,7 @@ type closedSymbol struct {
 }
 
 // closedSymbols returns the symbols whose uses are all known, in the module's order.
+// The back end may yet call a module's own memcpy.
 func closedSymbols(m *ir.Module) []closedSymbol {
 	symbols := m.Symbols()
 	addresses, open := map[*ir.Symbol][]*ir.Value{}, map[*ir.Symbol]bool{}
@@ -82,7 +83,7 @@ func closedSymbols(m *ir.Module) []closedSymbol {
 	}
 	var closed []closedSymbol
 	for _, s := range symbols {
-		if s.IsInternal() && s.IsDefined() && !s.Retained && s.Section == "" && !s.ThreadLocal && !open[s] {
+		if s.IsInternal() && s.IsDefined() && !s.Retained && s.Section == "" && !s.ThreadLocal && !open[s] && !s.IsBulkMemoryRoutine() {
 			closed = append(closed, closedSymbol{s, addresses[s]})
 		}
 	}

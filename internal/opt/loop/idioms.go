@@ -19,7 +19,7 @@ const maxIdiomAccesses = 32
 // Idioms is the pass that finds fills and copies.
 func Idioms(ctx *pass.Context, f *ir.Func) bool {
 	// The library's own routines must not come to call themselves.
-	if name := f.Name(); f.Attrs&ir.NoBuiltin != 0 || name == "memset" || name == "memcpy" || name == "memmove" {
+	if f.Attrs&ir.NoBuiltin != 0 || f.Symbol.IsBulkMemoryRoutine() {
 		return false
 	}
 	t, changed := Prepare(ctx, f)
