@@ -65,6 +65,10 @@ const (
 	LibraryMemOnly
 	// Builtin, on a call, overrides its callee's NoBuiltin, as a new-expression does.
 	Builtin
+	// NoTailCalls keeps the caller's frame on the stack during this call, or all of this function's.
+	NoTailCalls
+	// RealignStack says that a function may be entered with the stack misaligned.
+	RealignStack
 
 	// Stateless describes a call that is as good as a pure operation, but for speculation.
 	Stateless = NoRead | NoWrite | NoUnwind | WillReturn
@@ -85,6 +89,11 @@ type Call struct {
 	Constraints string
 	// Elements gives, by argument, the type behind an indirect assembly operand.
 	Elements []Type
+}
+
+// KeepsCallerFrame reports whether the source forbids making a call a jump.
+func (v *Value) KeepsCallerFrame() bool {
+	return (v.Call().Attrs | v.Block.Func.Attrs).Has(NoTailCalls)
 }
 
 // ClauseKind says when a clause matches.

@@ -89,8 +89,13 @@ func (p *parser) stringAttribute() (key, value string) {
 
 func (a *functionAttributes) addString(key, value string) {
 	switch {
-	case key == "frame-pointer" && value == "all", key == "no-frame-pointer-elim" && value == "true":
+	case key == "frame-pointer" && (value == "all" || value == "non-leaf"), key == "no-frame-pointer-elim" && value == "true":
 		a.attrs |= ir.KeepFrame
+	case key == "disable-tail-calls" && value == "true":
+		a.attrs |= ir.NoTailCalls
+	case key == "stackrealign":
+		// A jump would pass the misaligned stack on.
+		a.attrs |= ir.RealignStack | ir.NoTailCalls
 	case strings.HasPrefix(key, "no-builtin"):
 		a.attrs |= ir.NoBuiltin
 	case strings.HasPrefix(key, "instrument-function-"), key == "split-stack", key == "no_caller_saved_registers",

@@ -210,9 +210,9 @@ func (p *parser) instruction() operand {
 		p.store()
 	case "tail", "notail", "musttail":
 		p.expectWord("call")
-		return p.callInstruction(opcode == "musttail")
+		return p.callInstruction(opcode)
 	case "call":
-		return p.callInstruction(false)
+		return p.callInstruction("")
 	case "alloca":
 		return single(p.alloca())
 	case "extractvalue":

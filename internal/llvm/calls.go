@@ -32,8 +32,12 @@ func (s *callSite) calleeAndArguments() []*ir.Value {
 	return s.args
 }
 
-func (p *parser) callInstruction(mustTail bool) operand {
+// callInstruction reads a call, given the word about tail calls that stood before it, if any.
+func (p *parser) callInstruction(marker string) operand {
 	site := p.callSite()
+	if marker == "notail" {
+		site.attrs |= ir.NoTailCalls
+	}
 	switch {
 	case site.intrinsic != nil:
 		return p.intrinsicCall(site)
@@ -41,7 +45,7 @@ func (p *parser) callInstruction(mustTail bool) operand {
 		return p.assemblyCall(site)
 	}
 	call := p.out.Call(ir.OpCall, p.describeCall(site), site.calleeAndArguments()...)
-	if mustTail {
+	if marker == "musttail" {
 		call.Flags |= ir.MustTail
 	}
 	return p.callResult(site, call)

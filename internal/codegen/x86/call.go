@@ -163,7 +163,7 @@ func (s *selector) isTailCall(call *ir.Value) bool {
 		ret = ret.Next()
 	}
 	forced := call.Has(ir.MustTail)
-	if ret.Op != ir.OpReturn || !forced && (!s.Optimize || s.frame.hasObjects) || !s.returnsSame(call, ret) {
+	if ret.Op != ir.OpReturn || !forced && (!s.Optimize || s.frame.hasObjects || call.KeepsCallerFrame()) || !s.returnsSame(call, ret) {
 		return false
 	}
 	sig := call.Call().Sig

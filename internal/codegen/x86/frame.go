@@ -17,7 +17,7 @@ type frame struct {
 	// saveArea and guard are offsets among the locals, or -1.
 	saveArea, guard int64
 	// hasObjects says that a callee might use something in the frame.
-	hasObjects, dynamic, keepPointer, returnsTwice bool
+	hasObjects, dynamic, keepPointer, returnsTwice, misalignedEntry bool
 
 	// The rest is set by finish. saved lists what is pushed, in order.
 	saved []isa.Reg
@@ -31,6 +31,8 @@ type frame struct {
 const (
 	redZone  = 128
 	pageSize = 4096
+	// basePointer is a register that no instruction demands, as cpuid and cmpxchg16b do rbx.
+	basePointer = isa.R15
 )
 
 // reserve adds to the locals, and returns the offset there.
@@ -40,7 +42,7 @@ func (f *frame) reserve(size, align int64) int64 {
 	return offset
 }
 
-func (f *frame) realigns() bool { return f.align > stackAlign }
+func (f *frame) realigns() bool { return f.align > stackAlign || f.misalignedEntry }
 
 func (f *frame) hasPointer() bool { return f.keepPointer || f.dynamic || f.realigns() }
 
@@ -53,7 +55,7 @@ func (f *frame) reserved() (regs regalloc.RegSet) {
 		regs |= regSet(isa.RBP)
 	}
 	if f.hasBasePointer() {
-		regs |= regSet(isa.RBX)
+		regs |= regSet(basePointer)
 	}
 	return regs
 }
@@ -75,7 +77,7 @@ func (f *frame) finish(allocation *regalloc.Result, calls, mayUseRedZone bool) {
 	var shift int64
 	switch {
 	case f.hasBasePointer():
-		f.base = isa.RBX
+		f.base = basePointer
 	case f.dynamic:
 		f.base, shift = isa.RBP, 16-f.pushed()-f.size
 	case !calls && mayUseRedZone && !f.realigns() && f.size <= redZone:
@@ -144,7 +146,7 @@ func (e *emitter) prologue() {
 		e.put(isa.AND, rsp, imm(-f.align))
 	}
 	if f.hasBasePointer() {
-		e.put(isa.MOV, gpr(isa.RBX, 8), rsp)
+		e.put(isa.MOV, gpr(basePointer, 8), rsp)
 	}
 	e.unwind = withFrame
 }

@@ -15,7 +15,8 @@ const maxFrameSize = 1 << 30
 // layOutLocals places what the function keeps in its frame, apart from spills.
 func (s *selector) layOutLocals() {
 	f := s.f
-	s.frame = frame{incoming: placeArguments(f.Sig), align: stackAlign, saveArea: -1, guard: -1, keepPointer: f.Attrs.Has(ir.KeepFrame)}
+	s.frame = frame{incoming: placeArguments(f.Sig), align: stackAlign, saveArea: -1, guard: -1}
+	s.frame.keepPointer, s.frame.misalignedEntry = f.Attrs.Has(ir.KeepFrame), f.Attrs.Has(ir.RealignStack)
 	for i, param := range f.Sig.Params {
 		if param.Attrs&ir.ByVal != 0 || param.Type == ir.F80 {
 			state := &s.values[f.Params[i].ID]

@@ -13,7 +13,8 @@ var (
 	paramWords = strings.Fields("signext zeroext byval sret paired noalias nocapture readonly nonnull")
 	hintWords  = strings.Fields("independent vectorize novectorize unroll nounroll finite")
 	attrWords  = strings.Fields(`noread nowrite argmemonly nounwind willreturn noreturn returnstwice noinline
-		alwaysinline inlinehint cold nobuiltin keepframe noredzone stackguard strictfp librarymemonly builtin`)
+		alwaysinline inlinehint cold nobuiltin keepframe noredzone stackguard strictfp librarymemonly builtin
+		notailcalls realignstack`)
 )
 
 // The words for enumerations, by value. Defaults have none.

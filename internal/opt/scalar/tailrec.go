@@ -57,7 +57,7 @@ func findTailCall(b *ir.Block) (site tailCall, ok bool) {
 	for call != nil && call.CanSpeculate() {
 		call = call.Prev()
 	}
-	if call == nil || call.Op != ir.OpCall || call.Callee() != f || !call.Call().Sig.SameABI(f.Sig) {
+	if call == nil || call.Op != ir.OpCall || call.Callee() != f || call.KeepsCallerFrame() && !call.Has(ir.MustTail) || !call.Call().Sig.SameABI(f.Sig) {
 		return site, false
 	}
 	if end.NumArgs() == 0 {
