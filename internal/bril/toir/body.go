@@ -143,11 +143,14 @@ func (b *body) enter() {
 		b.Subprogram.File = b.source.Source.Name
 	}
 	b.moveTo(b.source.Pos)
-	for i, param := range b.source.Params {
-		b.assign(param.Name, b.Params[i])
-	}
 	if b.program.native {
 		b.checkDepth()
+		for _, name := range b.names {
+			b.write(b.isAssigned(name), b.Bool(false))
+		}
+	}
+	for i, param := range b.source.Params {
+		b.assign(param.Name, b.Params[i])
 	}
 	b.closeVariables()
 	b.Jump(b.reach(0, b.source.Pos))
@@ -183,6 +186,9 @@ func (b *body) translateBlock(block *sourceBlock) {
 	for i := range block.Instrs {
 		last = &block.Instrs[i]
 		b.moveTo(last.Pos)
+		if b.program.native {
+			b.checkAssigned(last)
+		}
 		b.translateInstruction(last)
 	}
 	var operand *ir.Value
@@ -241,15 +247,19 @@ func (b *body) misuseSpeculation(pos bril.Pos) {
 	}
 }
 
-func (b *body) saved(name string) *variable {
-	return b.variable(variableKey{name: name, savedAt: b.depth}, typeOf(b.types[name]))
+// visitSaved pairs each variable that speculation restores with its copy at this depth.
+func (b *body) visitSaved(visit func(current, saved *variable)) {
+	for _, name := range b.names {
+		visit(b.named(name), b.variable(variableKey{name: name, savedAt: b.depth}, typeOf(b.types[name])))
+		if b.program.native {
+			visit(b.isAssigned(name), b.variable(variableKey{name: name, isAssigned: true, savedAt: b.depth}, ir.I1))
+		}
+	}
 }
 
 func (b *body) speculate() {
 	b.depth++
-	for _, name := range b.names {
-		b.write(b.saved(name), b.read(b.named(name)))
-	}
+	b.visitSaved(func(current, saved *variable) { b.write(saved, b.read(current)) })
 }
 
 func (b *body) guard(block *sourceBlock, in *bril.Instr, condition *ir.Value) {
@@ -263,9 +273,7 @@ func (b *body) guard(block *sourceBlock, in *bril.Instr, condition *ir.Value) {
 		b.Emit(ir.OpUnreachable, ir.Void)
 		return
 	}
-	for _, name := range b.names {
-		b.write(b.named(name), b.read(b.saved(name)))
-	}
+	b.visitSaved(func(current, saved *variable) { b.write(current, b.read(saved)) })
 	b.closeVariables()
 	b.depth--
 	b.Jump(b.reach(block.Successors[1], in.Pos))

@@ -5,6 +5,7 @@ package toir
 
 import (
 	_ "embed"
+	"encoding/hex"
 	"slices"
 	"unicode/utf8"
 
@@ -21,7 +22,7 @@ func Runtime() string { return runtimeSource }
 // RuntimeMark is a symbol that every program needs from the run-time support.
 const RuntimeMark = "bril_expect_arguments"
 
-// failure is the name of a function of the run-time support that takes a number and ends the program.
+// failure is the name of a function of the run-time support that takes one value and ends the program.
 type failure string
 
 const (
@@ -30,6 +31,7 @@ const (
 	badAllocation    failure = "bril_fail_allocation"
 	badSpeculation   failure = "bril_fail_speculation"
 	missingResult    failure = "bril_fail_result"
+	missingValue     failure = "bril_fail_variable"
 	runawayRecursion failure = "bril_fail_recursion"
 )
 
@@ -42,7 +44,7 @@ const (
 
 func (b *body) fail(kind failure, value *ir.Value) {
 	symbol := b.Module.Imply(string(kind), func(s *ir.Symbol) {
-		b.Module.NewFunc(s, ir.NewSignature(ir.Void, ir.I64)).Attrs = ir.NoUnwind | ir.NoReturn | ir.Cold | ir.LibraryMemOnly
+		b.Module.NewFunc(s, ir.NewSignature(ir.Void, value.Type)).Attrs = ir.NoUnwind | ir.NoReturn | ir.Cold | ir.LibraryMemOnly
 	})
 	b.Call(ir.OpCall, &ir.Call{Sig: symbol.Func.Sig}, b.Addr(symbol, 0), value)
 	b.Emit(ir.OpUnreachable, ir.Void)
@@ -75,6 +77,33 @@ func (b *body) checkDepth() {
 	if slices.ContainsFunc(b.source.Instrs, func(in bril.Instr) bool { return in.Op == bril.OpCall }) {
 		b.failIf(b.Compare(ir.SGT, b.callDepth(), b.Const(ir.I64, maxDepth)), runawayRecursion, b.Const(ir.I64, maxDepth))
 	}
+}
+
+// checkAssigned fails if an instruction reads a variable that the path here has not
+// assigned. The optimizer removes the check wherever every path has.
+func (b *body) checkAssigned(in *bril.Instr) {
+	names := in.Args
+	switch in.Op {
+	case bril.OpPhi:
+		return
+	case bril.OpSet:
+		names = names[1:]
+	}
+	for _, name := range names {
+		companion := b.isAssigned(name)
+		if isAssigned := b.read(companion); isAssigned != b.Bool(true) {
+			b.failIf(b.Not(isAssigned), missingValue, b.nameText(name))
+			b.write(companion, b.Bool(true))
+		}
+	}
+}
+
+// nameText returns the address of a variable's name as a C string.
+func (b *body) nameText(name string) *ir.Value {
+	return b.Addr(b.Module.Imply("bril_name$"+hex.EncodeToString([]byte(name)), func(s *ir.Symbol) {
+		s.Linkage, s.DSOLocal = ir.Internal, true
+		s.Data = &ir.Data{Defined: true, Constant: true, Size: int64(len(name)) + 1, Bytes: []byte(name)}
+	}), 0)
 }
 
 // computeNatively returns nil for an operation that is simply one of the IR's.

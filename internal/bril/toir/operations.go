@@ -56,6 +56,9 @@ func (b *body) assign(name string, value *ir.Value) {
 		b.SetValueName(value, name)
 	}
 	b.write(b.named(name), value)
+	if b.program.native {
+		b.write(b.isAssigned(name), b.Bool(true))
+	}
 }
 
 func (b *body) translateInstruction(in *bril.Instr) {

@@ -14,6 +14,8 @@ type variableKey struct {
 	name string
 	// shadow marks the variable that set writes and get reads.
 	shadow bool
+	// isAssigned marks the truth value that tells native code whether the variable has a value.
+	isAssigned bool
 	// savedAt marks the copy that a speculate makes on reaching that depth.
 	savedAt int
 	// phi marks what the edge just taken has brought to a phi.
@@ -47,6 +49,11 @@ func (b *body) variable(key variableKey, t ir.Type) *variable {
 // named returns one of the user's variables.
 func (b *body) named(name string) *variable {
 	return b.variable(variableKey{name: name}, typeOf(b.types[name]))
+}
+
+// isAssigned returns the companion of one of the user's variables in native code.
+func (b *body) isAssigned(name string) *variable {
+	return b.variable(variableKey{name: name, isAssigned: true}, ir.I1)
 }
 
 func (b *body) read(v *variable) *ir.Value {

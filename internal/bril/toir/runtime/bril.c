@@ -55,6 +55,8 @@ void bril_fail_speculation(int64_t depth) {
   fail("commit or abort in non-speculative state");
 }
 
+void bril_fail_variable(const char *name) { fail("undefined variable %s", name); }
+
 void bril_fail_character(int64_t n) { fail("value %" PRId64 " cannot be converted to char", n); }
 
 void bril_fail_recursion(int64_t depth) { fail("stack overflow: runaway recursion, %" PRId64 " calls deep", depth); }
