@@ -149,6 +149,9 @@ func (l *linker) gather(root *file) (*Program, error) {
 		l.reach(root.symbols[local], local)
 	}
 	linked := &Program{Structs: root.Structs, Source: root.Source}
+	for _, f := range l.files[1:] {
+		linked.ImportedFiles = append(linked.ImportedFiles, f.info)
+	}
 	for i := 0; i < len(l.reached); i++ {
 		function, err := l.rename(l.reached[i])
 		if err != nil {

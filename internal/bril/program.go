@@ -8,6 +8,7 @@ package bril
 
 import (
 	"fmt"
+	"io/fs"
 	"strings"
 
 	"github.com/whet-compiler/whet/internal/diag"
@@ -20,6 +21,8 @@ type Program struct {
 	// Structs are only carried from text to JSON: no operation uses them.
 	Structs []Struct
 	Source  *Source
+	// ImportedFiles are the other files that Link has read.
+	ImportedFiles []fs.FileInfo
 }
 
 // Function returns the first function of a name, or nil.

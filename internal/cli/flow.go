@@ -82,7 +82,7 @@ func (own *flowFlags) show(j job, analysis flow.Analysis) error {
 		return err
 	}
 	output := cmp.Or(own.output, driver.StandardStream)
-	if err := cmp.Or(j.CheckCompiledOutput(output), j.CheckCompiledOutput(own.page)); err != nil {
+	if err := cmp.Or(driver.CheckApart(own.page, own.output), j.CheckCompiledOutput(output), j.CheckCompiledOutput(own.page)); err != nil {
 		return err
 	}
 	functions, err := j.FlowFunctions(tasks)

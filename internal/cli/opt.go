@@ -60,6 +60,9 @@ func (own *optFlags) show(j job) error {
 	if err != nil {
 		return err
 	}
+	if err := driver.CheckApart(own.page, own.output); err != nil {
+		return err
+	}
 	output := cmp.Or(own.output, driver.StandardStream)
 	for _, path := range []string{output, own.page} {
 		if err := j.CheckCompiledOutput(path); err != nil {

@@ -50,7 +50,19 @@ func (s *Session) linkBril(name, text string) (*bril.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	return bril.Link(p, s.options.IncludeDirectories())
+	return s.linkImports(p)
+}
+
+// linkImports counts the imported files among the inputs, which no output may replace.
+func (s *Session) linkImports(p *bril.Program) (*bril.Program, error) {
+	linked, err := bril.Link(p, s.options.IncludeDirectories())
+	if err != nil {
+		return nil, err
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.imports = append(s.imports, linked.ImportedFiles...)
+	return linked, nil
 }
 
 // IncludeDirectories returns the directories that -I names.

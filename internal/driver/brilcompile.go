@@ -48,5 +48,6 @@ func (s *Session) optimizeBril(u *unit) ([]byte, error) {
 	p.Functions = slices.DeleteFunc(p.Functions, func(f *bril.Function) bool {
 		return s.options.Function != "" && s.options.Function != f.Name
 	})
+	p.Respell()
 	return []byte(p.Text()), nil
 }

@@ -64,7 +64,7 @@ func (s *Session) brilFlowFunctions(input Input) (functions []*flow.Function, er
 	if err != nil {
 		return nil, err
 	}
-	linked, err := bril.Link(written, s.options.IncludeDirectories())
+	linked, err := s.linkImports(written)
 	if err != nil {
 		return nil, err
 	}

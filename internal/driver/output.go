@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // maxLinkDepth is how many symbolic links Linux follows in one path.
@@ -20,9 +21,11 @@ func (s *Session) CheckOutput(path string) error {
 	if info.IsDir() {
 		return problem("cannot write %s: it is a directory", path)
 	}
-	for _, input := range s.inputs {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, input := range slices.Concat(s.inputs, s.imports) {
 		if info.Mode().IsRegular() && os.SameFile(info, input) {
-			return problem("the output %s is also an input", path).WithHint("choose another name with -o")
+			return problem("the output %s is also an input", path).WithHint("choose another name")
 		}
 	}
 	return nil
@@ -35,9 +38,32 @@ func (s *Session) CheckCompiledOutput(path string) error {
 		return err
 	}
 	if language, _ := LanguageOf(path); (language.Kind == Source || language.Kind == Header) && isFile(path) {
-		return problem("the output %s would replace a source file", path).WithHint("choose another name with -o")
+		return problem("the output %s would replace a source file", path).WithHint("choose another name")
 	}
 	return nil
+}
+
+// CheckApart refuses a page and a report of which the second would replace the first.
+func CheckApart(page, report string) error {
+	if page != "" && (page == report || isSamePlace(page, report)) {
+		return Usagef("the page and the report cannot both be written to %s", page)
+	}
+	return nil
+}
+
+// isSamePlace reports whether two paths lead to one name in one directory, which need not exist yet.
+func isSamePlace(first, second string) bool {
+	place := func(path string) (directory os.FileInfo, name string, err error) {
+		if path, err = followLinks(path); err != nil {
+			return nil, "", err
+		}
+		parent, name := filepath.Split(path)
+		directory, err = os.Stat(parent + ".")
+		return directory, name, err
+	}
+	firstDirectory, firstName, firstError := place(first)
+	secondDirectory, secondName, secondError := place(second)
+	return firstError == nil && secondError == nil && firstName == secondName && os.SameFile(firstDirectory, secondDirectory)
 }
 
 // Write makes a file appear whole or not at all.

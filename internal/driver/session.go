@@ -88,6 +88,8 @@ type Session struct {
 	temporaries []string
 	tools       map[*os.Process]bool
 	program     *os.Process
+	// imports are the inputs that other inputs have named.
+	imports []os.FileInfo
 }
 
 // NewSession checks that the inputs can be read and starts a session on them.
