@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/.tools/go/bin:$(CURDIR)/.tools/bin:$(PATH)
 
 MANIFEST ?= examples/bench.json
 
-.PHONY: build install demo test lint cross bench bench-bril scale fuzz models clean setup-build setup-run setup-test setup-models
+.PHONY: build install demo test lint cross bench bench-bril bench-accuracy scale fuzz models clean setup-build setup-run setup-test setup-models
 
 build: setup-build
 	go build -o bin/whet ./cmd/whet
@@ -39,6 +39,10 @@ bench: setup-run build
 # Counts instructions, so its figures are the same on every machine.
 bench-bril: setup-build
 	go test ./internal/bril/optimize -count 1 -v -run '^TestBenchmarks$$' | grep -v '^=== \|--- PASS'
+
+# The judge and its corpus are not part of the project; docs/improve.md says what they are.
+bench-accuracy: setup-test build
+	tools/accuracy.py bin/whet ../shared $(POINTS)
 
 scale: setup-run build
 	go run ./tools/scale -whet bin/whet $(SCALEFLAGS)

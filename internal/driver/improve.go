@@ -117,6 +117,9 @@ func study(core *fpcore.Core, name string, options ImproveOptions) (_ Study, err
 	if err != nil {
 		return Study{}, err
 	}
+	if core.Name == "" && core.Identifier == "" {
+		name = emit.Excerpt(problem.Body, problem.Variables)
+	}
 	result, err := search.Improve(&problem.Problem, options.Options)
 	if err != nil {
 		return Study{}, core.Errorf("%v", err)

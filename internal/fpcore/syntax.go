@@ -180,9 +180,10 @@ func (s *scanner) read(depth int) *form {
 		s.fail(start, "this %c closes nothing", opener)
 	case '"':
 		for end := start + 1; end < len(s.text); end++ {
-			if s.text[end] == '\\' {
+			switch s.text[end] {
+			case '\\':
 				end++
-			} else if s.text[end] == '"' {
+			case '"':
 				s.offset = end + 1
 				return &form{offset: start, text: s.text[start:s.offset]}
 			}

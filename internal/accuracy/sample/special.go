@@ -92,6 +92,21 @@ func (s *Sampler) Corner() []float64 {
 	return inputs
 }
 
+// Nudge returns inputs close to the given ones, or within a few times of them.
+func (s *Sampler) Nudge(inputs []float64) []float64 {
+	inputs = slices.Clone(inputs)
+	for i, x := range inputs {
+		moved := s.near(x)
+		if s.random.IntN(4) == 0 {
+			moved = s.format.Round(x * math.Exp2(6*s.random.Float64()-3))
+		}
+		if math.Abs(moved) <= s.format.Max() && moved != 0 {
+			inputs[i] = moved
+		}
+	}
+	return inputs
+}
+
 // near returns x, or a value at a distance whose logarithm is evenly spread.
 func (s *Sampler) near(x float64) float64 {
 	if s.random.IntN(3) == 0 {

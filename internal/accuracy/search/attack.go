@@ -81,30 +81,59 @@ func (s *search) attack(p *candidate) (breaches int) {
 	if p.formula == s.original.formula {
 		return 0
 	}
-	var found []sample.Point
-	limit := s.sampler.Steps() + attackSteps
-	for _, suspect := range s.suspects(p, s.proposals(p)) {
+	found := s.label(s.suspects(p, s.proposals(p)), attackSteps)
+	// Around a near miss, the original may be luckier or the program worse.
+	const climbs, starts, neighbours = 2, 24, 16
+	for range climbs {
+		risks := s.risks(p.formula, found)
+		if slices.Contains(risks, 1) {
+			break
+		}
+		var inputs [][]float64
+		for _, i := range riskiest(risks, starts) {
+			for n := 0; n < neighbours && risks[i] > 0; n++ {
+				inputs = append(inputs, s.sampler.Nudge(found[i].Inputs))
+			}
+		}
+		found = append(found, s.label(s.suspects(p, inputs), attackSteps/4)...)
+	}
+	return s.learnFrom(p.formula, found)
+}
+
+// label proves the true values of suspects, for as long as the steps last.
+func (s *search) label(suspects []sample.Point, steps int) (points []sample.Point) {
+	limit := s.sampler.Steps() + steps
+	for _, suspect := range suspects {
 		if s.sampler.Steps() > limit {
 			break
 		}
 		switch point, outcome := s.sampler.Label(suspect.Inputs, sample.Hostile); {
 		case outcome == truth.Known:
-			found = append(found, point)
+			points = append(points, point)
 		case outcome == truth.Undecided && !math.IsInf(suspect.Truth, 0):
 			// Without a proof, a finite result is not to be changed.
-			found = append(found, suspect)
+			points = append(points, suspect)
 		}
 	}
-	return s.learnFrom(p.formula, found)
+	return points
+}
+
+// riskiest returns the indices of the highest risks.
+func riskiest(risks []float32, count int) []int {
+	indices := make([]int, len(risks))
+	for i := range indices {
+		indices[i] = i
+	}
+	return best(indices, count, func(i int) float64 { return float64(risks[i]) })
 }
 
 // learnFrom adds the riskiest of some points to the pool, with a few others, and counts the breaches.
 func (s *search) learnFrom(formula *expr.Node, points []sample.Point) (breaches int) {
 	const maxRisky, maxOthers = 120, 40
 	risks := s.risks(formula, points)
-	indices, risky := make([]int, len(points)), 0
-	for i, risk := range risks {
-		if indices[i] = i; risk > 1e-3 {
+	risky := 0
+	for _, risk := range risks {
+		if risk > 1e-3 {
 			risky++
 		}
 		if risk >= 1 {
@@ -112,7 +141,7 @@ func (s *search) learnFrom(formula *expr.Node, points []sample.Point) (breaches 
 		}
 	}
 	var lessons []sample.Point
-	for _, i := range best(indices, min(risky, maxRisky)+maxOthers, func(i int) float64 { return float64(risks[i]) }) {
+	for _, i := range riskiest(risks, min(risky, maxRisky)+maxOthers) {
 		lessons = append(lessons, sample.Point{Inputs: points[i].Inputs, Truth: points[i].Truth, Kind: sample.Hostile})
 	}
 	s.learn(lessons)

@@ -13,6 +13,12 @@ const minGain = 0.1
 
 // branch joins the most useful candidates, at a price for cost.
 func (s *search) branch(price float64) *candidate {
+	joined := s.shrink(s.joinUseful(price), price)
+	s.admit(joined)
+	return joined
+}
+
+func (s *search) joinUseful(price float64) *candidate {
 	defer s.timed("regimes", time.Now())
 	only := []*candidate{s.original}
 	main := s.cover(only, 5, price/4, s.caution, 0)
@@ -22,9 +28,7 @@ func (s *search) branch(price float64) *candidate {
 	for _, c := range distinct(main[:min(4, len(main))], s.leaders(1, price, 0)) {
 		formulas = append(formulas, c.formula)
 	}
-	joined := s.shrink(s.join(choices, s.features(nil, formulas), price), price)
-	s.admit(joined)
-	return joined
+	return s.join(choices, s.features(nil, formulas), price)
 }
 
 // join infers regimes among choices, of which the first is the original.

@@ -41,7 +41,7 @@ func (s *search) rescale(c *candidate) (offered []*candidate) {
 	if !slices.ContainsFunc(c.errors, func(bits float32) bool { return bits > 16 }) {
 		return nil
 	}
-	offered = append(offered, s.offer(reshape.Roots(c.formula), c, how, scaled))
+	offered = append(offered, s.offer(reshape.Roots(c.formula), c, how, 0))
 	variables := c.formula.Variables()
 	subsets := [][]*expr.Node{variables}
 	if len(variables) <= maxVariables {
@@ -54,7 +54,7 @@ func (s *search) rescale(c *candidate) (offered []*candidate) {
 	}
 	for _, subset := range subsets {
 		if len(subset) > 0 && !s.isExhausted() {
-			offered = append(offered, s.offer(reshape.Homogeneous(c.formula, subset), c, how, scaled))
+			offered = append(offered, s.offer(reshape.Homogeneous(c.formula, subset), c, how, 0))
 		}
 	}
 	return slices.DeleteFunc(offered, func(c *candidate) bool { return c == nil })

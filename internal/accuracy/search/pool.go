@@ -15,7 +15,6 @@ type traits uint8
 
 const (
 	truncated traits = 1 << iota // it is a series, so right only in places
-	scaled
 	compensated
 	mirrored
 )

@@ -75,12 +75,19 @@ func (l *level) periodic(op expr.Op, out, x *interval) {
 		out.set(-1, 1)
 		return
 	}
-	// The slope is at most 1, so one end and the width bound the rest.
-	l.between(op, out, x.low, nil, x.low, nil)
-	if width.Sign() != 0 {
-		l.call(expr.Sub, out.low, out.low, width, native.Down)
-		l.call(expr.Add, out.high, out.high, width, native.Up)
+	if width.Sign() == 0 {
+		l.rising(op, out, x)
+		return
 	}
+	// The slope is at most 1, so the middle and the radius bound the rest.
+	middle, radius := l.temporary[1].low, l.temporary[1].high
+	radius.SetFloat(0.5)
+	l.call(expr.Mul, width, width, radius, native.Up)
+	l.call(expr.Add, middle, x.low, width, native.Up)
+	l.call(expr.Sub, radius, middle, x.low, native.Up)
+	l.between(op, out, middle, nil, middle, nil)
+	l.call(expr.Sub, out.low, out.low, radius, native.Down)
+	l.call(expr.Add, out.high, out.high, radius, native.Up)
 	if l.compare(out.low, -1) < 0 {
 		out.low.SetFloat(-1)
 	}

@@ -13,6 +13,9 @@ import (
 // precisions are tried in turn. From 2304 bits on, any two doubles add exactly.
 var precisions = [...]int{128, 256, 512, 832, 1280, 2304, 4608, 9216}
 
+// maxPointSteps is the work on one point after which no higher precision is tried.
+const maxPointSteps = 100e6
+
 // Outcome says what is known of a formula's value.
 type Outcome uint8
 
@@ -99,8 +102,9 @@ func (m *Machine) refine(point []float64, done func(registers []interval) bool) 
 		_, exponent := math.Frexp(x)
 		wanted = max(wanted, exponent, -exponent)
 	}
+	limit := m.Steps + maxPointSteps
 	for index, precision := range precisions {
-		if index > 0 && precision < wanted+64 {
+		if index > 0 && precision < wanted+64 || m.Steps > limit {
 			continue
 		}
 		registers := m.run(index, point, point)
