@@ -44,8 +44,12 @@ func (s *search) settle() (*candidate, []sample.Point) {
 		}
 		if s.attack(p) == 0 && !s.isBreached(p.formula, s.points) {
 			unseen := s.drawUnseen()
-			if !s.isBreached(p.formula, unseen) {
+			neglected := s.neglected(p, unseen)
+			if len(neglected) == 0 && !s.isBreached(p.formula, unseen) {
 				return p, unseen
+			}
+			for _, kind := range neglected {
+				s.emphasis[kind] += 2
 			}
 			s.learnFrom(p.formula, unseen)
 		}
@@ -57,6 +61,20 @@ func (s *search) settle() (*candidate, []sample.Point) {
 		return s.derive(original.Apply(expr.IsNaN).Apply(expr.If, base.formula, original), base, "used only where the original is NaN", 0), nil
 	}
 	return s.original, nil
+}
+
+// neglected lists the kinds of point on which a program has bought its other gains with many small losses.
+func (s *search) neglected(p *candidate, points []sample.Point) (kinds []sample.Kind) {
+	const maxMeanBitsWorse = 0.25
+	result := Result{Points: points}
+	before, after := s.measure(s.original, points), s.measure(p, points)
+	for _, kind := range []sample.Kind{sample.Bits, sample.Ordinary} {
+		was, _ := result.Mean(before, kind)
+		if is, _ := result.Mean(after, kind); is > was+maxMeanBitsWorse {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
 }
 
 // risks returns a formula's risk at each point.

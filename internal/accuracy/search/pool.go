@@ -63,6 +63,8 @@ type pool struct {
 	isKnown    map[*expr.Node]bool
 	// caution is the bits of mean error that one point at full risk outweighs.
 	caution float64
+	// emphasis is how many times each kind of point's weight has been doubled.
+	emphasis [sample.NumKinds]int
 }
 
 // weigh gives each kind of point its share of the mean.
@@ -137,6 +139,9 @@ func (s *search) score(c *candidate, evaluator *ieee.Evaluator) {
 func (s *search) learn(points []sample.Point) {
 	s.points = append(s.points, points...)
 	s.weights, s.evaluator = weigh(s.points), s.arithmetic.On(sample.Inputs(s.points))
+	for i, point := range s.points {
+		s.weights[i] = math.Ldexp(s.weights[i], s.emphasis[point.Kind])
+	}
 	added := s.arithmetic.On(sample.Inputs(points))
 	s.baseline = append(s.baseline, added.Values(s.original.formula)...)
 	for _, c := range s.candidates {
