@@ -20,6 +20,8 @@ type Listing struct {
 	// Compiled says that the user gave a program, and has not seen this text.
 	Compiled bool
 	lines    []string
+	// isGNU says that the text asks GNU as for Intel syntax, where ; separates statements.
+	isGNU bool
 }
 
 // Origin says how a loop was chosen.
@@ -117,7 +119,9 @@ func InnermostLoops(file, text string) *Listing {
 func newListing(file, text string) *Listing {
 	// Text from a web page has spaces that do not break.
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(diag.TrimBOM(text))
-	return &Listing{File: file, lines: strings.Split(strings.TrimSuffix(text, "\n"), "\n")}
+	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+	isGNU := slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), ".intel_syntax") })
+	return &Listing{File: file, lines: lines, isGNU: isGNU}
 }
 
 func (l *Listing) findLoops() []Statement {

@@ -48,6 +48,7 @@ func TestChoiceOfLoops(t *testing.T) {
 		{"jump table", "f:\n.L1: jmp *%rax\n.L2: ret\n.L3: incq %rcx\njmp .L1\ng: jmp .L1", "jmp! incq jmp!"},
 		{"numbered labels", "1: incq %rax\njne 1b\njmp 1f\n1: decq %rax\njne 1b", "incq jne! | decq jne!"},
 		{"MASM", "a$ = 8\nf PROC ; c\n$LL4@f:\nnpad 3\nsub r8, 1 ; c\njne SHORT $LL4@f\nf ENDP\nEND", "sub jne!"},
+		{"GNU's Intel syntax", ".intel_syntax noprefix\nL: inc rax ; dec rcx; jnz L # c; d", "inc dec jnz!"},
 		{"AArch64", "f(int, double*):\n.L1: subs x0, x0, #1 ; c\nb.ne .L1\n.L2: ldr x1, [x1]\ncbnz x1, .L2", "subs b.ne! | ldr cbnz!"},
 		{"repetition is kept to be refused", ".rept 4\nincq %rax\n.endr", ".rept incq"},
 

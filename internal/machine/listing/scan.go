@@ -12,6 +12,7 @@ import (
 // scanner splits lines into statements, and keeps what labels and directives say about them.
 type scanner struct {
 	syntax     Syntax
+	isGNU      bool
 	statements []Statement
 	// next gathers what is known of the statement to come.
 	next      Statement
@@ -20,7 +21,7 @@ type scanner struct {
 }
 
 func (l *Listing) scan(spans ...Span) []Statement {
-	s := scanner{syntax: l.Syntax, files: map[string]string{}}
+	s := scanner{syntax: l.Syntax, isGNU: l.isGNU, files: map[string]string{}}
 	for _, span := range spans {
 		for number := span.First; number <= span.Last; number++ {
 			if marker, isMarker := l.byteMarkerAt(number); isMarker {
@@ -65,7 +66,7 @@ func (s *scanner) startsComment(line string, at int) bool {
 		return s.syntax != AArch64 || strings.TrimSpace(line[:at]) == ""
 	case ';':
 		// MASM's and Apple's comments stand apart; GNU's separator follows its statement.
-		return s.syntax == Intel || s.syntax != ATT && (at == 0 || line[at-1] <= ' ')
+		return !s.isGNU && (s.syntax == Intel || s.syntax != ATT && (at == 0 || line[at-1] <= ' '))
 	}
 	return strings.HasPrefix(line[at:], "//")
 }

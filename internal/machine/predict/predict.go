@@ -161,7 +161,9 @@ func (a *analysis) describe(ignoreUnknown bool) error {
 	for i := range a.source.Statements {
 		statement := &a.source.Statements[i]
 		instruction, err := parse(statement.Text)
-		if err == nil && !a.model.Runs(&instruction) {
+		if err != nil && strings.HasPrefix(statement.Text, ".") {
+			err = errors.New("this directive makes or hides instructions, and whet does not expand it")
+		} else if err == nil && !a.model.Runs(&instruction) {
 			err = a.whyUnknown(&instruction)
 		}
 		if err != nil && !ignoreUnknown && len(failures) < maxErrors {
