@@ -15,6 +15,18 @@ func toFrontEnd(c *Command, f flag) error {
 	return nil
 }
 
+// setPermissive makes warnings of the errors that old C meets, as gcc's flag does.
+func setPermissive(c *Command, f flag) error {
+	if f.negated {
+		return nil
+	}
+	for name := range strings.FieldsSeq(`implicit-int implicit-function-declaration int-conversion return-mismatch
+		incompatible-pointer-types incompatible-function-pointer-types`) {
+		c.options.FrontEndFlags = append(c.options.FrontEndFlags, "-Wno-error="+name)
+	}
+	return nil
+}
+
 func toLinker(c *Command, f flag) error {
 	c.inputs = append(c.inputs, driver.LinkerFlags(f.args...)...)
 	return nil

@@ -33,6 +33,7 @@ func flagTable() table {
 		{baselineExtensions, keepBaseline},
 		{"-mavx512*", setAVX512},
 		{"-I?", func(c *Command, f flag) error { return toFrontEnd(c, flag{args: []string{"-I" + f.value}}) }},
+		{"-fpermissive", setPermissive},
 		{preprocessorFlags, toFrontEnd},
 		{languageFlags, toFrontEnd},
 		{diagnosticFlags, toFrontEnd},
@@ -131,5 +132,5 @@ const tuningFlags = `-mtune=* -mcpu=* -mprefer-vector-width=* -mprefer-avx128 -m
 
 // gccDiagnosticFlags only shape gcc's messages, or turn on what -std= does in clang.
 const gccDiagnosticFlags = `-fdiagnostics-* -fmax-errors=* -fanalyzer* -fopt-info* -fverbose-asm -ftrack-macro-expansion*
-	-fpermissive -fconcepts* -fcoroutines -fconstexpr-loop-limit=* -fconstexpr-ops-limit=* -fext-numeric-literals
+	-fconcepts* -fcoroutines -fconstexpr-loop-limit=* -fconstexpr-ops-limit=* -fext-numeric-literals
 	-fpch-preprocess -fworking-directory`
