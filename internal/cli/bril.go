@@ -30,8 +30,15 @@ func newBril(streams driver.Streams) *cobra.Command {
 	return command
 }
 
+func onlyStandardInput(command *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return driver.Usagef("this filter reads standard input: %s < %s", command.CommandPath(), args[0])
+	}
+	return nil
+}
+
 func newBrilJSON(streams driver.Streams) *cobra.Command {
-	command := &cobra.Command{Use: "json [-p]", Short: "Write the JSON form, as bril2json does", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "json [-p]", Short: "Write the JSON form, as bril2json does", Args: onlyStandardInput}
 	positions := command.Flags().BoolP("positions", "p", false, "record each instruction's line and column")
 	command.RunE = func(*cobra.Command, []string) error {
 		p, err := driver.ReadBril(streams, driver.StandardStream)
@@ -44,7 +51,7 @@ func newBrilJSON(streams driver.Streams) *cobra.Command {
 }
 
 func newBrilText(streams driver.Streams) *cobra.Command {
-	command := &cobra.Command{Use: "text", Short: "Write the text form, as bril2txt does", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "text", Short: "Write the text form, as bril2txt does", Args: onlyStandardInput}
 	command.RunE = func(*cobra.Command, []string) error {
 		p, err := driver.ReadBril(streams, driver.StandardStream)
 		if err == nil {

@@ -13,7 +13,7 @@ func newBrilOpt(streams driver.Streams) *cobra.Command {
 		Long: "Optimize the program on standard input, so that it executes fewer instructions.\n" +
 			"--passes takes those of `whet opt --list-passes`.",
 		Example: "  whet bril opt < gcd.json | whet bril run -p 12 18\n  whet bril opt --passes lvn,dce,to-ssa < gcd.bril | whet bril text",
-		Args:    cobra.NoArgs,
+		Args:    onlyStandardInput,
 	}
 	passes := command.Flags().StringSlice("passes", nil, "run only the passes in this `LIST`")
 	directories := addImportFlag(command)
