@@ -113,9 +113,11 @@ type Clause struct {
 	Types []*Symbol
 }
 
+// equal compares the promises too: a result that is nonnull at one call may be null at another.
 func (c *Call) equal(d *Call) bool {
 	return c == d || c.Attrs == d.Attrs && c.Name == d.Name && c.Constraints == d.Constraints &&
-		len(c.Clauses)+len(d.Clauses) == 0 && c.Sig.SameABI(d.Sig)
+		len(c.Clauses)+len(d.Clauses) == 0 && c.Sig.Variadic == d.Sig.Variadic &&
+		slices.Equal(c.Sig.Params, d.Sig.Params) && slices.Equal(c.Sig.Results, d.Sig.Results)
 }
 
 // SameABI reports whether two signatures pass the same types in the same way.

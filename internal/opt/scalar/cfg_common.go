@@ -2,11 +2,7 @@ package scalar
 
 // This part of CFG shares code that both sides of a branch run.
 
-import (
-	"slices"
-
-	"github.com/whet-compiler/whet/internal/ir"
-)
+import "github.com/whet-compiler/whet/internal/ir"
 
 // isShareable reports whether one copy of v may stand for two.
 func isShareable(v *ir.Value) bool {
@@ -19,11 +15,6 @@ func isShareable(v *ir.Value) bool {
 	return v.Op.IsPure()
 }
 
-// isSameCall reports whether two alike instructions, if they are calls, also make the same promises.
-func isSameCall(v, w *ir.Value) bool {
-	return v.Op != ir.OpCall || slices.Equal(v.Call().Sig.Params, w.Call().Sig.Params) && slices.Equal(v.Call().Sig.Results, w.Call().Sig.Results)
-}
-
 // hoistCommonCode moves the instructions with which both successors start above the branch.
 func hoistCommonCode(b *ir.Block) (changed bool) {
 	left, right := b.Succ(0), b.Succ(1)
@@ -32,7 +23,7 @@ func hoistCommonCode(b *ir.Block) (changed bool) {
 	}
 	for {
 		v, w := left.First(), right.First()
-		if !isShareable(v) || !isShareable(w) || !sameComputation(v, w) || !isSameCall(v, w) {
+		if !isShareable(v) || !isShareable(w) || !sameComputation(v, w) {
 			return changed
 		}
 		v.MoveBefore(b.Last())
@@ -59,7 +50,7 @@ func sinkCommonCode(join *ir.Block) (changed bool) {
 }
 
 func sinkPair(join *ir.Block, v, w *ir.Value) bool {
-	if v == nil || w == nil || !isShareable(v) || !isShareable(w) || !v.SameOperation(w) || !isSameCall(v, w) {
+	if v == nil || w == nil || !isShareable(v) || !isShareable(w) || !v.SameOperation(w) {
 		return false
 	}
 	merge := v.OnlyUser()
