@@ -141,7 +141,7 @@ func (s *simplifier) mergeBoundsCheck(v, sign, bound *ir.Value) *ir.Value {
 		return nil
 	}
 	n, cond := bound.Arg(1), analysis.ComparisonOf(bound, truth).Cond
-	if n.Op != ir.OpZExt || !isNeverPoison(n.Arg(0)) && n.Arg(0).Op != ir.OpLoad || cond != ir.SLT && cond != ir.SLE {
+	if n.Op != ir.OpZExt || n.Has(ir.NonNeg) || !isNeverPoison(n.Arg(0)) && n.Arg(0).Op != ir.OpLoad || cond != ir.SLT && cond != ir.SLE {
 		return nil
 	}
 	return s.become(v, form{op: ir.OpICmp, cond: unsigned(bound.Cond())}, x, n)
