@@ -34,7 +34,7 @@ func newImprove(streams driver.Streams) *cobra.Command {
 	}
 	f, set := new(improveFlags), command.Flags()
 	set.SortFlags = false
-	set.StringVar(&f.options.Pre, "pre", "", "consider only inputs that meet a `CONDITION`, such as '0 < x < 1'")
+	set.StringArrayVar(&f.options.Pre, "pre", nil, "consider only inputs that meet a `CONDITION`, such as '0 < x < 1'")
 	set.StringVar(&f.precision, "precision", "", "`FORMAT` of the arithmetic: binary64 or binary32")
 	set.StringVar(&f.options.Language, "to", "", "write only code, in `LANG`: "+strings.Join(emit.Languages(), ", "))
 	set.BoolVar(&f.all, "all", false, "list the programs that trade accuracy for cost")

@@ -20,8 +20,8 @@ import (
 // ImproveOptions say what `whet improve` is to find and report.
 type ImproveOptions struct {
 	search.Options
-	// Pre is a further precondition, and Format, unless 0, overrides the precision.
-	Pre    string
+	// Pre holds further preconditions, and Format, unless 0, overrides the precision.
+	Pre    []string
 	Format expr.Format
 	// Language, if set, is that of each program's code.
 	Language string
@@ -82,8 +82,8 @@ func Improve(cores []*fpcore.Core, options ImproveOptions, each func(Study) erro
 		if options.Format != 0 {
 			core.SetFormat(options.Format)
 		}
-		if options.Pre != "" {
-			if err := core.Require("--pre", options.Pre); err != nil {
+		for _, condition := range options.Pre {
+			if err := core.Require("--pre", condition); err != nil {
 				return err
 			}
 		}

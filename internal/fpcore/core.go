@@ -22,10 +22,14 @@ type Core struct {
 	body       *form
 	// earlier are the cores that it may call.
 	earlier []*Core
-	// condition is a precondition from another text.
-	condition       *form
-	conditionSource *source
-	format          expr.Format
+	// conditions are preconditions from other texts.
+	conditions []condition
+	format     expr.Format
+}
+
+type condition struct {
+	*form
+	source *source
 }
 
 // Read returns the cores of a text. One that is malformed does not affect the others.
@@ -130,13 +134,16 @@ func FormatNamed(name string) (expr.Format, bool) {
 func (c *Core) SetFormat(format expr.Format) { c.format = format }
 
 // Require adds a precondition, in infix or as an S-expression. Errors in it are said to be in file.
-func (c *Core) Require(file, condition string) (err error) {
-	c.conditionSource = &source{file, condition}
-	c.condition, err = parseInfix(c.conditionSource)
-	if s := (&scanner{source: c.conditionSource}); err != nil && s.skip() {
+func (c *Core) Require(file, text string) error {
+	s := &scanner{source: &source{file, text}}
+	parsed, err := parseInfix(s.source)
+	if err != nil && s.skip() {
 		if f, failure := s.next(); failure == nil && len(f.items) > 1 && !s.skip() && isOperator(f.head()) {
-			c.condition, err = f, nil
+			parsed, err = f, nil
 		}
+	}
+	if err == nil {
+		c.conditions = append(c.conditions, condition{parsed, s.source})
 	}
 	return err
 }

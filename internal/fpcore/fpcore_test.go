@@ -10,8 +10,9 @@ import (
 
 func TestInfix(t *testing.T) {
 	for text, want := range map[string]string{
-		"a - b - c * d / e": "(- (- a b) (/ (* c d) e))",
-		"-x**2 + 2^-y^z":    "(+ (- (pow x 2)) (pow 2 (- (pow y z))))",
+		"math.log(x, 2) * e**2": "(* (/ (log x) (log 2)) (pow e 2))",
+		"a - b - c * d / e":     "(- (- a b) (/ (* c d) e))",
+		"-x**2 + 2^-y^z":        "(+ (- (pow x 2)) (pow 2 (- (pow y z))))",
 		"math.Sqrt(x) * math.Pi + np.arctan2(y, math.e)": "(+ (* (sqrt x) PI) (atan2 y E))",
 		"std::abs(p->x) + sqrtf(v[i]) * 1.5f + M_SQRT2":  "(+ (+ (fabs p->x) (* (sqrt v_i) 1.5)) SQRT2)",
 		"0 < x <= 1e-3, y != 0x1p-3":                     "(and (and (< 0 x) (<= x 1e-3)) (!= y 0x1p-3))",
@@ -74,6 +75,7 @@ func TestErrors(t *testing.T) {
 		"(FPCore (x) 1e999999999999999999999)":        "1:13: error: the exponent of",
 		"(FPCore (x) 1/0)":                            "1:13: error: 1/0 is not a number",
 		"(FPCore (x) " + strings.Repeat("(", 200_000): "nested more than",
+		"e^x - 1":   "1:1: error: this e could be",
 		"2 x":       "1:3: error: expected an operator",
 		"2x":        "1:1: error: 2x is not a number",
 		"sqrt(x":    "1:7: error: expected , or ), but the formula ends",

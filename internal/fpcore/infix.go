@@ -16,7 +16,9 @@ func ReadInfix(file, text string) *Core {
 	p := &infixParser{source: &source{file, diag.TrimBOM(text)}}
 	core := &Core{source: p.source, whole: &form{}, format: expr.Binary64}
 	core.body, core.Err = p.parse()
-	core.arguments = p.free
+	if core.arguments = p.free; p.isSingle {
+		core.format = expr.Binary32
+	}
 	return core
 }
 
@@ -29,9 +31,11 @@ type infixParser struct {
 	start, end int
 	// startsLine says that a line break precedes the token.
 	startsLine bool
-	depth      int
-	known      map[string]bool
-	free       []*form
+	// isSingle says that a number or a function has C's suffix for float.
+	isSingle bool
+	depth    int
+	known    map[string]bool
+	free     []*form
 }
 
 func (p *infixParser) parse() (f *form, err error) {
@@ -209,7 +213,11 @@ func (p *infixParser) expression(above int) *form {
 			p.expect("else")
 			left = call(offset, name, condition, left, p.expression(0))
 		case level == powerLevel:
-			left = call(offset, name, left, p.expression(signLevel))
+			exponent := p.expression(signLevel)
+			if left.text == "e" && exponent.number == nil {
+				panic(refusal{p.errorAt(left.offset, "this e could be a variable or Euler's number").WithHint("write exp(x), or pow(e, x) for a variable")})
+			}
+			left = call(offset, name, left, exponent)
 		case level == comparisonLevel && compared != nil:
 			right := p.expression(level)
 			left, compared = call(offset, "and", left, call(offset, name, compared, right)), right
@@ -248,14 +256,16 @@ func (p *infixParser) operand() *form {
 	case isNumeral(token):
 		p.advance()
 		if lower := strings.ToLower(token); !strings.HasPrefix(lower, "0x") || strings.Contains(lower, "p") {
-			token = strings.TrimRight(token, "fFlL")
+			token, p.isSingle = strings.TrimRight(token, "fFlL"), p.isSingle || strings.HasSuffix(lower, "f")
 		}
 		return p.atom(offset, strings.ReplaceAll(token, "_", ""))
 	case !isName(token):
 		p.unexpected("a number, a name or (")
 	}
 	if p.advance(); p.accept("(") {
-		return p.arguments(call(offset, functionNamed(token)))
+		name := functionNamed(token)
+		p.isSingle = p.isSingle || strings.HasSuffix(token, name+"f")
+		return p.arguments(call(offset, name))
 	}
 	return p.variable(offset, token)
 }
@@ -266,6 +276,9 @@ func (p *infixParser) arguments(f *form) *form {
 			p.unexpected(", or )")
 		}
 		f.items = append(f.items, p.expression(0))
+	}
+	if f.head() == "log" && len(f.items) == 3 {
+		return call(f.offset, "/", call(f.offset, "log", f.items[1]), call(f.offset, "log", f.items[2]))
 	}
 	return f
 }

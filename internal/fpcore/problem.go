@@ -89,9 +89,9 @@ func (p *Problem) addPrecondition(t *translator[*expr.Node], c *Core) {
 			forms, parts = append(forms, pre), append(parts, t.typed(pre, truthKind)[0])
 		}
 	}
-	if c.condition != nil {
-		t.source = c.conditionSource
-		forms, parts = append(forms, c.condition), append(parts, t.typed(c.condition, truthKind)[0])
+	for _, each := range c.conditions {
+		t.source = each.source
+		forms, parts = append(forms, each.form), append(parts, t.typed(each.form, truthKind)[0])
 	}
 	// An input that is to equal 0.1 can only be the float nearest to it.
 	p.Pre = t.join(expr.And, parts).Rewrite(func(_, n *expr.Node) *expr.Node {

@@ -48,7 +48,7 @@ func Inputs(points []Point) [][]float64 {
 // The reasons why a problem has no points.
 var (
 	ErrUnsatisfiable = errors.New("the precondition is unsatisfiable: no input meets it")
-	ErrUndefined     = errors.New("the formula has no finite real value at any input that the precondition allows")
+	ErrUndefined     = errors.New("the formula has no finite real value at any input under consideration")
 	ErrNoneAllowed   = errors.New("the precondition seems unsatisfiable: no input that meets it could be found")
 	ErrNoneDecided   = errors.New("no input could be found at which the formula has a finite real value that can be proved")
 )
