@@ -80,12 +80,10 @@ func (f *improveFlags) resolve(args []string) error {
 		return driver.Usagef("--to takes %s, not %q", strings.Join(emit.Languages(), ", "), options.Language)
 	case options.OnlyMeasure && f.all:
 		return driver.Usagef("--check does not search, so it does not go with --all")
-	case f.page == f.output:
-		return driver.Usagef("the page and the report cannot both be written to %s", f.page)
 	}
 	options.Format, options.Samples = format, f.page != ""
 	options.Frontier = f.all || options.Samples && !options.OnlyMeasure
-	return nil
+	return driver.CheckApart(f.page, f.output)
 }
 
 func (f *improveFlags) improve(streams driver.Streams, args []string) error {
