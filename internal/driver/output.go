@@ -12,6 +12,20 @@ import (
 // maxLinkDepth is how many symbolic links Linux follows in one path.
 const maxLinkDepth = 40
 
+// Protect counts more files among the inputs that no output may replace.
+func (s *Session) Protect(paths []string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			s.imports = append(s.imports, info)
+		}
+	}
+}
+
+// includedExtensions are those of files that are included but never compiled alone.
+var includedExtensions = []string{".inc", ".inl", ".ipp", ".tcc", ".tpp", ".def", ".cuh"}
+
 // CheckOutput refuses an output that would replace an input, under any of its names.
 func (s *Session) CheckOutput(path string) error {
 	info, err := os.Stat(path)
@@ -37,7 +51,8 @@ func (s *Session) CheckCompiledOutput(path string) error {
 	if err := s.CheckOutput(path); err != nil {
 		return err
 	}
-	if language, _ := LanguageOf(path); (language.Kind == Source || language.Kind == Header) && isFile(path) {
+	language, _ := LanguageOf(path)
+	if (language.Kind == Source || language.Kind == Header || slices.Contains(includedExtensions, filepath.Ext(path))) && isFile(path) {
 		return problem("the output %s would replace a source file", path).WithHint("choose another name")
 	}
 	return nil
@@ -45,14 +60,14 @@ func (s *Session) CheckCompiledOutput(path string) error {
 
 // CheckApart refuses a page and a report of which the second would replace the first.
 func CheckApart(page, report string) error {
-	if page != "" && (page == report || isSamePlace(page, report)) {
+	if page != "" && (page == report || IsSamePlace(page, report)) {
 		return Usagef("the page and the report cannot both be written to %s", page)
 	}
 	return nil
 }
 
-// isSamePlace reports whether two paths lead to one name in one directory, which need not exist yet.
-func isSamePlace(first, second string) bool {
+// IsSamePlace reports whether two paths lead to one name in one directory, which need not exist yet.
+func IsSamePlace(first, second string) bool {
 	place := func(path string) (directory os.FileInfo, name string, err error) {
 		if path, err = followLinks(path); err != nil {
 			return nil, "", err

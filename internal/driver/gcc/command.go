@@ -18,6 +18,8 @@ type Command struct {
 	link    driver.LinkOptions
 	inputs  []driver.Input
 	output  string
+	// responseFiles are inputs too, in that no output may replace them.
+	responseFiles []string
 	// stage is the earliest that -E, -S or -c has asked for, if stops is set.
 	stage driver.Stage
 	stops bool
@@ -37,11 +39,11 @@ type Command struct {
 
 // Parse reads the arguments of `whet cc`, or with isCXX those of `whet c++`.
 func Parse(args []string, isCXX bool) (*Command, error) {
-	args, err := expandResponseFiles(args, 0)
+	c := &Command{options: driver.Options{CPU: driver.PortableCPU}, link: driver.LinkOptions{CXX: isCXX}}
+	args, err := c.expandResponseFiles(args, 0)
 	if err != nil {
 		return nil, err
 	}
-	c := &Command{options: driver.Options{CPU: driver.PortableCPU}, link: driver.LinkOptions{CXX: isCXX}}
 	table := flagTable()
 	for len(args) > 0 {
 		if arg := args[0]; arg == driver.StandardStream || !strings.HasPrefix(arg, "-") {

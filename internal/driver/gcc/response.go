@@ -10,7 +10,7 @@ import (
 const maxResponseDepth = 32
 
 // expandResponseFiles replaces each @FILE by the arguments in it. As with gcc, one that cannot be read stays as it is.
-func expandResponseFiles(args []string, depth int) ([]string, error) {
+func (c *Command) expandResponseFiles(args []string, depth int) ([]string, error) {
 	var expanded []string
 	for _, arg := range args {
 		path, isResponse := strings.CutPrefix(arg, "@")
@@ -26,7 +26,8 @@ func expandResponseFiles(args []string, depth int) ([]string, error) {
 		if depth == maxResponseDepth {
 			return nil, &diag.Error{Message: "response files nest too deeply at " + arg, Hint: "see whether it names itself"}
 		}
-		inner, err := expandResponseFiles(splitArguments(diag.TrimBOM(string(contents))), depth+1)
+		c.responseFiles = append(c.responseFiles, path)
+		inner, err := c.expandResponseFiles(splitArguments(diag.TrimBOM(string(contents))), depth+1)
 		if err != nil {
 			return nil, err
 		}

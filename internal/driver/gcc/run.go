@@ -3,6 +3,7 @@ package gcc
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/whet-compiler/whet/internal/driver"
@@ -15,6 +16,7 @@ func (c *Command) Run(streams driver.Streams, banner string) error {
 		return err
 	}
 	defer session.Close()
+	session.Protect(c.responseFiles)
 	switch {
 	case c.question != nil:
 		return answer(session, c.question.String())
@@ -54,6 +56,9 @@ func (c *Command) build(session *driver.Session) error {
 		if tasks[i].DependencyFlags = c.ruleFlags(task.Input); c.rules.mode != "" {
 			if err := session.CheckCompiledOutput(c.ruleFile(task.Input)); err != nil {
 				return err
+			}
+			if !c.rules.areTheOutput() && c.output != "" && c.output != driver.StandardStream && c.output != os.DevNull && driver.IsSamePlace(c.ruleFile(task.Input), c.output) {
+				return driver.Usagef("the rules for make and the output cannot both be written to %s", c.output)
 			}
 		}
 	}
