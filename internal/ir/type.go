@@ -119,3 +119,6 @@ func ZeroExtend(x int64, bits int) uint64 {
 	}
 	return uint64(x) & (1<<bits - 1)
 }
+
+// AlignUp rounds n up to a multiple of align, a power of two.
+func AlignUp(n, align int64) int64 { return (n + align - 1) &^ (align - 1) }

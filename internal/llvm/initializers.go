@@ -52,9 +52,9 @@ func (p *parser) storeValue(data *ir.Data, offset int64, v *ir.Value, at int) {
 	wholeBytes := v.Type.ElemBits()%8 == 0
 	switch {
 	case v.Op == ir.OpUndef:
-	case (v.Op == ir.OpConst || v.Op == ir.OpConstData) && wholeBytes:
+	case v.IsNumber() && wholeBytes:
 		p.storeBytes(data, offset, v.Bytes(), at)
-	case v.Op == ir.OpConst || v.Op == ir.OpConstData:
+	case v.IsNumber():
 		p.storeBytes(data, offset, packLanes(v.Type, v.Bytes()), at)
 	case (v.Op == ir.OpVector || v.Op == ir.OpSplat) && wholeBytes:
 		for lane := range v.Type.Lanes() {

@@ -267,7 +267,7 @@ func (p *parser) variadicArgument() *ir.Value {
 	if t.Size() > 16 {
 		p.refuseAt(at, "va_arg of type %s", plain(t))
 	}
-	slot := roundUp(t.Size(), 8)
+	slot := ir.AlignUp(t.Size(), 8)
 	stackField := b.Offset(list, vaStackArea)
 	stack := b.Load(ir.Ptr, stackField, 8)
 	onStack := stack

@@ -191,7 +191,7 @@ func (p *parser) layOutStruct(c *composite) {
 		}
 		if !c.packed {
 			c.align = max(c.align, p.alignOf(field))
-			c.size = roundUp(c.size, p.alignOf(field))
+			c.size = ir.AlignUp(c.size, p.alignOf(field))
 		}
 		c.offsets[i] = c.size
 		c.hasArray = c.hasArray || field.composite != nil && field.composite.hasArray
@@ -200,10 +200,8 @@ func (p *parser) layOutStruct(c *composite) {
 		}
 		c.parts, c.depth = min(c.parts+field.parts(), maxParts+1), max(c.depth, field.depth()+1)
 	}
-	c.sized, c.size = true, roundUp(c.size, c.align)
+	c.sized, c.size = true, ir.AlignUp(c.size, c.align)
 }
-
-func roundUp(n, align int64) int64 { return (n + align - 1) &^ (align - 1) }
 
 func (t llvmType) isSized() bool {
 	return t.plain != ir.Void || t.composite != nil && t.composite.sized
@@ -232,7 +230,7 @@ func (r *reader) sizeOf(t llvmType) int64 {
 	if t.composite != nil {
 		return t.composite.size
 	}
-	return roundUp(t.plain.Size(), r.alignOf(t))
+	return ir.AlignUp(t.plain.Size(), r.alignOf(t))
 }
 
 func (r *reader) alignOf(t llvmType) int64 {

@@ -229,7 +229,7 @@ func (p *parser) vectorOf(t ir.Type, lanes []*ir.Value) *ir.Value {
 	for _, lane := range lanes {
 		switch {
 		case lane.Op == ir.OpUndef:
-		case lane.Op != ir.OpConst && lane.Op != ir.OpConstData:
+		case !lane.IsNumber():
 			return p.out.Emit(ir.OpVector, t, lanes...)
 		case filler == nil:
 			filler = lane

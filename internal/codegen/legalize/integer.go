@@ -249,7 +249,7 @@ func (l *legalizer) bitcastInteger(v *ir.Value) {
 	x := v.Arg(0)
 	pair := word.Vector(2)
 	switch inVector := v.Type.Bits() == pair.Bits() && l.isLegal(pair); {
-	case x.Op == ir.OpConst || x.Op == ir.OpConstData:
+	case x.IsNumber():
 		v.ReplaceWith(l.ConstData(v.Type, x.Bytes()))
 	case !inVector:
 		slot := l.scratch(v.Type.Size())

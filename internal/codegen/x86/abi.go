@@ -61,8 +61,8 @@ func placeArguments(sig *ir.Signature) passing {
 		default:
 			align = size
 		}
-		p.locations[i].offset = alignUp(p.stackSize, max(align, 8))
-		p.stackSize = p.locations[i].offset + alignUp(size, 8)
+		p.locations[i].offset = ir.AlignUp(p.stackSize, max(align, 8))
+		p.stackSize = p.locations[i].offset + ir.AlignUp(size, 8)
 		p.stackAlign = max(p.stackAlign, align)
 	}
 	return p

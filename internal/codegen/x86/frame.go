@@ -5,6 +5,7 @@ import (
 
 	"github.com/whet-compiler/whet/internal/codegen/regalloc"
 	"github.com/whet-compiler/whet/internal/codegen/x86/isa"
+	"github.com/whet-compiler/whet/internal/ir"
 )
 
 // frame is a function's use of the stack. From high addresses to low it holds
@@ -37,7 +38,7 @@ const (
 
 // reserve adds to the locals, and returns the offset there.
 func (f *frame) reserve(size, align int64) int64 {
-	offset := alignUp(f.locals, align)
+	offset := ir.AlignUp(f.locals, align)
 	f.locals, f.align = offset+size, max(f.align, align)
 	return offset
 }
@@ -68,11 +69,11 @@ func (f *frame) finish(allocation *regalloc.Result, calls, mayUseRedZone bool) {
 			f.saved = append(f.saved, r)
 		}
 	}
-	f.outgoing = alignUp(f.outgoing, stackAlign)
+	f.outgoing = ir.AlignUp(f.outgoing, stackAlign)
 	f.base, f.spills = isa.RSP, f.outgoing
-	f.localsAt = alignUp(f.spills+int64(allocation.SpillSize), f.align)
+	f.localsAt = ir.AlignUp(f.spills+int64(allocation.SpillSize), f.align)
 	if f.size = f.localsAt + f.locals; f.size > 0 || calls || f.dynamic {
-		f.size = alignUp(f.pushed()+f.size, stackAlign) - f.pushed()
+		f.size = ir.AlignUp(f.pushed()+f.size, stackAlign) - f.pushed()
 	}
 	var shift int64
 	switch {

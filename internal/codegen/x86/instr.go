@@ -142,8 +142,6 @@ func isRegister(o *isa.Operand) bool {
 
 func fitsInt32(n int64) bool { return n == int64(int32(n)) }
 
-func alignUp(n, align int64) int64 { return (n + align - 1) &^ (align - 1) }
-
 // moveOp returns the instruction that loads or stores size bytes of a kind of register.
 func moveOp(kind isa.Kind, size int) isa.Op {
 	switch {

@@ -64,7 +64,7 @@ func extractBits(b ir.Builder, value *ir.Value, offset int64, t ir.Type) *ir.Val
 		return value
 	case value.Op == ir.OpUndef:
 		return b.Undef(t)
-	case value.Op == ir.OpConst || value.Op == ir.OpConstData:
+	case value.IsNumber():
 		return b.ConstData(t, value.Bytes()[offset:offset+t.Size()])
 	case value.Type.Size() == t.Size():
 		return b.Reinterpret(t, value)

@@ -107,7 +107,7 @@ func (f field) source() (field, bool) {
 
 // countOnes returns how many bits of a mask are set at f's place, or -1 if it is not a constant.
 func (f field) countOnes(mask *ir.Value) int {
-	if mask.Op != ir.OpConst && mask.Op != ir.OpConstData {
+	if !mask.IsNumber() {
 		return -1
 	}
 	var number *big.Int
