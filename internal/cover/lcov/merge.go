@@ -1,0 +1,247 @@
+package lcov
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/whet-compiler/whet/internal/diag"
+)
+
+// Add adds a section's counts to those of the same test and path. Its records
+// may be in any order and repeat. The trace takes the section over. Add fails
+// if the section is of another version of the source than those before it.
+func (t *Trace) Add(section *Section) error {
+	if strings.ContainsAny(section.Path+section.Test, "\r\n") {
+		return &diag.Error{Message: fmt.Sprintf("a tracefile cannot name %q, which holds a line break", section.Path+section.Test)}
+	}
+	if t.Keep != nil && !t.Keep(section.Path) {
+		return nil
+	}
+	file := t.files[section.Path]
+	if file == nil {
+		if t.files == nil {
+			t.files = map[string]*File{}
+		}
+		file = &File{Path: section.Path, tests: map[string]*Section{}}
+		t.files[section.Path] = file
+	}
+	if err := file.identify(section); err != nil {
+		return err
+	}
+	var sum adder
+	sum.normalize(section)
+	if earlier := file.tests[section.Test]; earlier != nil {
+		sum.merge(earlier, section)
+	} else {
+		file.tests[section.Test] = section
+	}
+	t.reportLosses(sum, section)
+	return nil
+}
+
+// Combined returns a file's coverage by all tests together. The caller must not change it.
+func (t *Trace) Combined(file *File) *Section {
+	sections := file.Sections()
+	if len(sections) == 1 {
+		return sections[0]
+	}
+	combined := &Section{Path: file.Path}
+	for _, section := range sections {
+		var sum adder
+		sum.merge(combined, section)
+		t.reportLosses(sum, section)
+	}
+	return combined
+}
+
+func (t *Trace) reportLosses(sum adder, section *Section) {
+	if sum.saturated {
+		t.warn(section.Origin, "a sum of counts for %s does not fit in 64 bits, and stays at the largest that does", section.Path)
+	}
+	if sum.estimated {
+		t.warn(section.Origin, "a section for %s has totals without records, which cannot be added; its coverage may be higher than shown", section.Path)
+	}
+}
+
+// identify moves a section's version and checksums to the file, unless they contradict its own.
+func (f *File) identify(section *Section) error {
+	const hint = "the counts are for different versions of the source; run the tests again on one version, or --exclude the file"
+	origin := section.Origin
+	switch {
+	case f.Version == "":
+		f.Version, f.versionOrigin = section.Version, origin
+	case section.Version != "" && section.Version != f.Version:
+		return &diag.Error{Position: origin, Hint: hint, Message: fmt.Sprintf("%s has version %q here, but %q at %s",
+			f.Path, section.Version, f.Version, f.versionOrigin)}
+	}
+	for i := range section.Checksums {
+		section.Checksums[i].origin = &origin
+	}
+	var conflict error
+	byLine := func(a, b Checksum) int { return cmp.Compare(a.Line, b.Line) }
+	agree := func(known *Checksum, other Checksum) {
+		if known.Sum != other.Sum && conflict == nil {
+			conflict = &diag.Error{Position: origin, Hint: hint, Message: fmt.Sprintf("line %d of %s has checksum %s here, but %s at %s",
+				known.Line, f.Path, other.Sum, known.Sum, known.origin)}
+		}
+	}
+	f.Checksums = union(f.Checksums, distinct(section.Checksums, byLine, agree), byLine, agree)
+	section.Version, section.Checksums = "", nil
+	return conflict
+}
+
+// adder adds records, and remembers where the result is not exact.
+type adder struct {
+	saturated, estimated bool
+}
+
+func (a *adder) add(to *uint64, count uint64) {
+	sum, carry := bits.Add64(*to, count, 0)
+	if carry != 0 {
+		sum, a.saturated = math.MaxUint64, true
+	}
+	*to = sum
+}
+
+func compareLines(a, b Line) int { return cmp.Compare(a.Number, b.Number) }
+
+func (a *adder) addLine(to *Line, line Line) { a.add(&to.Count, line.Count) }
+
+func compareFunctions(a, b Function) int {
+	return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.End, b.End), strings.Compare(a.Name, b.Name))
+}
+
+func compareFunctionNames(a, b Function) int {
+	return cmp.Or(strings.Compare(a.Name, b.Name), cmp.Compare(a.Line, b.Line))
+}
+
+func (a *adder) addFunction(to *Function, function Function) {
+	a.add(&to.Count, function.Count)
+	if to.Unplaced || !function.Unplaced && function.Line < to.Line {
+		to.Line, to.Unplaced = function.Line, function.Unplaced
+	}
+	to.End = max(to.End, function.End)
+}
+
+func compareConditions(a, b Condition) int {
+	falseLast := func(c Condition) int {
+		if c.Sense {
+			return 0
+		}
+		return 1
+	}
+	return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.GroupSize, b.GroupSize), cmp.Compare(a.Index, b.Index),
+		strings.Compare(a.Expression, b.Expression), falseLast(a)-falseLast(b))
+}
+
+func (a *adder) addCondition(to *Condition, condition Condition) {
+	a.add(&to.Count, condition.Count)
+	to.Unreachable = to.Unreachable || condition.Unreachable
+}
+
+// normalize sorts a section's records and adds up the repeated ones.
+func (a *adder) normalize(s *Section) {
+	s.Lines = distinct(s.Lines, compareLines, a.addLine)
+	s.Functions = distinct(s.Functions, compareFunctionNames, a.addFunction)
+	slices.SortFunc(s.Functions, compareFunctions)
+	s.Branches = distinct(s.Branches, compareBranches, a.addBranch)
+	s.Conditions = distinct(s.Conditions, compareConditions, a.addCondition)
+	s.dropStatedWhereRecorded()
+}
+
+// merge adds one normalized section to another, and leaves the two sharing no memory.
+func (a *adder) merge(to, from *Section) {
+	to.Lines = union(to.Lines, from.Lines, compareLines, a.addLine)
+	to.Functions = a.mergeFunctions(to.Functions, from.Functions)
+	to.Branches = a.mergeBranches(to.Branches, from.Branches)
+	to.Conditions = union(to.Conditions, from.Conditions, compareConditions, a.addCondition)
+	to.Aliases = to.Aliases || from.Aliases
+	to.extras.add(from.extras.lines...)
+	for kind, stated := range from.Stated {
+		known := &to.Stated[kind]
+		a.estimated = a.estimated || known.Found > 0 && stated.Found > 0
+		*known = Tally{Hit: max(known.Hit, stated.Hit), Found: max(known.Found, stated.Found)}
+	}
+	a.estimated = to.dropStatedWhereRecorded() || a.estimated
+}
+
+// dropStatedWhereRecorded reports whether there were totals that records replace.
+func (s *Section) dropStatedWhereRecorded() (dropped bool) {
+	for kind, records := range [...]int{Lines: len(s.Lines), Functions: len(s.Functions), Branches: len(s.Branches), Conditions: len(s.Conditions)} {
+		if records > 0 && s.Stated[kind].Found > 0 {
+			s.Stated[kind], dropped = Tally{}, true
+		}
+	}
+	return dropped
+}
+
+// mergeFunctions matches by name, since compilers disagree on where a function
+// starts. Only a name that one side has at several lines must match by line too.
+func (a *adder) mergeFunctions(to, from []Function) []Function {
+	if slices.EqualFunc(to, from, func(a, b Function) bool { return compareFunctions(a, b) == 0 }) {
+		return union(to, from, compareFunctions, a.addFunction)
+	}
+	overloaded := map[string]bool{}
+	from = slices.Clone(from)
+	for _, side := range [][]Function{to, from} {
+		slices.SortFunc(side, compareFunctionNames)
+		for i := 1; i < len(side); i++ {
+			if side[i].Name == side[i-1].Name {
+				overloaded[side[i].Name] = true
+			}
+		}
+	}
+	to = union(to, from, func(a, b Function) int {
+		if a.Name == b.Name && !overloaded[a.Name] {
+			return 0
+		}
+		return compareFunctionNames(a, b)
+	}, a.addFunction)
+	slices.SortFunc(to, compareFunctions)
+	return to
+}
+
+// distinct sorts records in place and adds up those that compare equal.
+func distinct[R any](records []R, compare func(a, b R) int, add func(*R, R)) []R {
+	if !slices.IsSortedFunc(records, compare) {
+		slices.SortStableFunc(records, compare)
+	}
+	kept := records[:0]
+	for _, record := range records {
+		if last := len(kept) - 1; last >= 0 && compare(kept[last], record) == 0 {
+			add(&kept[last], record)
+		} else {
+			kept = append(kept, record)
+		}
+	}
+	return kept
+}
+
+// union adds one sorted list of distinct records to another: in place, as long as they have the same keys.
+func union[R any](to, from []R, compare func(a, b R) int, add func(*R, R)) []R {
+	same := 0
+	for ; same < min(len(to), len(from)) && compare(to[same], from[same]) == 0; same++ {
+		add(&to[same], from[same])
+	}
+	if from = from[same:]; len(from) == 0 {
+		return to
+	}
+	merged := append(make([]R, 0, max(len(to), same+len(from))), to[:same]...)
+	for to = to[same:]; len(to) > 0 && len(from) > 0; {
+		order := compare(to[0], from[0])
+		if order > 0 {
+			merged, from = append(merged, from[0]), from[1:]
+			continue
+		}
+		if order == 0 {
+			add(&to[0], from[0])
+			from = from[1:]
+		}
+		merged, to = append(merged, to[0]), to[1:]
+	}
+	return append(append(merged, to...), from...)
+}
