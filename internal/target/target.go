@@ -39,6 +39,9 @@ type Target interface {
 	// Cost estimates the throughput cost of an operation on any types, as for
 	// Action and after legalizing, in units of one integer addition.
 	Cost(op ir.Op, t, arg ir.Type) int
+	// Model returns the predictor of cycles, which is nil if the target is
+	// interpreted. The first call reads it, so a pass asks only once it has found work.
+	Model() Model
 	// LegalAddress reports whether a load or store takes such an address at no cost.
 	LegalAddress(a Address) bool
 	// Registers returns how many registers can hold values of type t.

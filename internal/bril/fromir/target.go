@@ -42,6 +42,9 @@ func (m Target) Cost(op ir.Op, t, arg ir.Type) int {
 	return 1
 }
 
+// Model implements target.Target.
+func (Target) Model() target.Model { return nil }
+
 // LegalAddress implements target.Target.
 func (Target) LegalAddress(a target.Address) bool { return a == target.Address{} }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	host "golang.org/x/sys/cpu"
 
@@ -24,6 +25,9 @@ type CPU struct {
 	FullSpeed512 bool
 	// FastGather says that a gather beats loading the lanes one by one.
 	FastGather bool
+
+	readModel sync.Once
+	model     *cycleModel
 }
 
 // extensions returns the instructions that code for the processor may hold.
@@ -63,11 +67,10 @@ func LookupCPU(name string) (*CPU, error) {
 	if name == "native" {
 		return nativeCPU()
 	}
-	for _, family := range cpuFamilies {
-		if slices.Contains(strings.Fields(family.names), name) {
-			cpu := family.features
-			cpu.Name = name
-			return &cpu, nil
+	for i := range cpuFamilies {
+		if family := &cpuFamilies[i]; slices.Contains(strings.Fields(family.names), name) {
+			has := &family.features
+			return &CPU{Name: name, AVX512: has.AVX512, VBMI: has.VBMI, FullSpeed512: has.FullSpeed512, FastGather: has.FastGather}, nil
 		}
 	}
 	if slices.Contains(strings.Fields(oldCPUs), name) {

@@ -8,8 +8,8 @@ import (
 // CPUNames returns every name that LookupCPU takes, in order.
 func CPUNames() []string {
 	names := []string{"native"}
-	for _, family := range cpuFamilies {
-		names = append(names, strings.Fields(family.names)...)
+	for i := range cpuFamilies {
+		names = append(names, strings.Fields(cpuFamilies[i].names)...)
 	}
 	slices.Sort(names[1:])
 	return names

@@ -33,7 +33,7 @@ func TestCPUsAgreeWithClang(t *testing.T) {
 		case err != nil:
 			t.Error(err)
 		case cpu.AVX512 != has("AVX512F", "AVX512VL", "AVX512BW", "AVX512DQ", "AVX512CD") || cpu.VBMI != has("AVX512VBMI"):
-			t.Errorf("%+v does not have the features that clang gives it", *cpu)
+			t.Errorf("%+v does not have the features that clang gives it", cpu)
 		}
 	}
 	if _, err := x86.LookupCPU("zen"); err == nil || !strings.Contains(err.Error(), "znver3") {

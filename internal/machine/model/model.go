@@ -64,6 +64,8 @@ type Model struct {
 	// Fuses lists the mnemonics that fuse with a branch, and Lacks the extensions that it does not have.
 	Fuses, Lacks           []string
 	LineBytes, VectorBytes int
+	// Mispredict is in cycles, and the caches are in KiB. Only the optimizer uses them.
+	Mispredict, L1, L2 int
 
 	// rows holds, by mnemonic, the lines that price it, in the order of the text.
 	rows map[string][]row

@@ -19,7 +19,7 @@ const (
 
 // Read parses a model's text. File is what errors call it.
 func Read(file, text string) (*Model, error) {
-	r := reader{Model: &Model{TakenBranches: 1, LineBytes: 64, VectorBytes: 16, rows: make(map[string][]row, 2048)}}
+	r := reader{Model: &Model{TakenBranches: 1, LineBytes: 64, VectorBytes: 16, Mispredict: 16, L1: 32, L2: 256, rows: make(map[string][]row, 2048)}}
 	if err := r.read(file, diag.TrimBOM(text)); err != nil {
 		return nil, err
 	}
@@ -66,9 +66,13 @@ func (r *reader) readLine(content string, indented bool) error {
 	words := strings.Fields(content)
 	setting, values := words[0], words[1:]
 	r.current = nil
+	if setting == "cost" {
+		return r.readCost(values)
+	}
 	figures := map[string]*int{
 		"dispatch": &r.Dispatch, "retire": &r.Retire, "window": &r.Window,
 		"taken-branches": &r.TakenBranches, "line-bytes": &r.LineBytes, "vector-bytes": &r.VectorBytes,
+		"mispredict": &r.Mispredict, "l1-kib": &r.L1, "l2-kib": &r.L2,
 	}
 	if target := figures[setting]; target != nil {
 		return parseFigure(target, strings.Join(values, " "), 1)
@@ -79,8 +83,6 @@ func (r *reader) readLine(content string, indented bool) error {
 func (r *reader) readSetting(setting string, values []string) error {
 	value := strings.Join(values, " ")
 	switch setting {
-	case "cost":
-		return r.readCost(values)
 	case "include":
 		text, found := builtInText(value)
 		if !found {

@@ -1,0 +1,205 @@
+package x86
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/target"
+)
+
+// TimingOf implements target.Model.
+func (m *cycleModel) TimingOf(v *ir.Value) target.Timing {
+	t, arg := v.Type, v.Type
+	switch v.Op {
+	case ir.OpJump, ir.OpPhi:
+		return target.Timing{}
+	case ir.OpLoad:
+		return m.timeLoad(v)
+	case ir.OpStore, ir.OpMaskedStore, ir.OpScatter:
+		arg = v.Arg(1).Type
+	case ir.OpCall, ir.OpInvoke:
+		timing := sideBySide(callCost, m.chain(ir.I64, intAdd))
+		timing.Latency = callCost
+		return timing
+	case ir.OpShuffle:
+		return m.timeShuffle(v)
+	case ir.OpVector, ir.OpSplat, ir.OpExtract, ir.OpGather:
+		return m.timeLaneTraffic(v)
+	case ir.OpSDiv, ir.OpUDiv, ir.OpSRem, ir.OpURem:
+		if v.Arg(1).Op == ir.OpConst {
+			return m.timeDivisionByConstant(v)
+		}
+	case ir.OpShl, ir.OpLShr, ir.OpAShr:
+		if amount := v.Arg(1); amount.Op == ir.OpConst || amount.Op == ir.OpSplat {
+			arg = arg.Elem()
+		}
+	case ir.OpICmp, ir.OpFCmp, ir.OpReduce:
+		arg = v.Arg(0).Type
+	default:
+		if shape := v.Op.Shape(); shape == ir.ShapeConversion || shape == ir.ShapeIntTest {
+			arg = v.Arg(0).Type
+		}
+	}
+	switch {
+	case isAbsorbed(v):
+		return target.Timing{}
+	case v.Op == ir.OpFCmp && v.OnlyUser() != nil && v.OnlyUser().Op == ir.OpSelect && v.OnlyUser().Type.IsFloat():
+		return sideBySide(m.cpu.countParts(arg), m.chain(arg, floatCompare))
+	case (v.Op == ir.OpZExt || v.Op == ir.OpSExt) && t.IsVector() && isFoldable(v.Arg(0)):
+		// From memory, nothing has to cross from one block to another.
+		return sideBySide(m.cpu.countParts(t), m.chain(t, lanesShuffle))
+	}
+	return m.Timing(v.Op, t, arg)
+}
+
+// isAbsorbed reports whether a scalar instruction will be part of an address, a load or a branch.
+func isAbsorbed(v *ir.Value) bool {
+	if v.Type.IsVector() {
+		return false
+	}
+	switch user := v.OnlyUser(); v.Op {
+	case ir.OpPtrAdd:
+		return user == nil || user.Op != ir.OpPhi
+	case ir.OpShl:
+		return v.Arg(1).Op == ir.OpConst && v.Arg(1).Uint() <= 3 && user != nil && user.Op == ir.OpPtrAdd
+	case ir.OpZExt, ir.OpSExt:
+		return isFoldable(v.Arg(0))
+	case ir.OpICmp:
+		return user != nil && user.Op == ir.OpBranch
+	}
+	return false
+}
+
+func isFoldable(v *ir.Value) bool { return v.Op == ir.OpLoad && v.NumUses() == 1 }
+
+func (m *cycleModel) timeLoad(v *ir.Value) target.Timing {
+	timing, user := m.Timing(ir.OpLoad, v.Type, v.Type), v.OnlyUser()
+	switch {
+	case user == nil:
+	case user.Op == ir.OpVector || user.Op == ir.OpSplat:
+		// The user pays for it.
+		return target.Timing{}
+	case user.Op.Shape() == ir.ShapeIntBinary || user.Op.Shape() == ir.ShapeFloatBinary:
+		// It needs no slot if the other argument does not take its place.
+		if user.Arg(1) == v || user.Op.IsCommutative() && !isFoldable(user.Arg(1)) {
+			timing.Work[0] = 0
+		}
+	}
+	return timing
+}
+
+func (m *cycleModel) timeDivisionByConstant(v *ir.Value) target.Timing {
+	t := v.Type
+	shift, add := m.Timing(ir.OpLShr, t, t.Elem()), m.Timing(ir.OpAdd, t, t)
+	timing := inTurn(inTurn(shift, add), shift)
+	if bits.OnesCount64(v.Arg(1).Uint()) != 1 {
+		timing = inTurn(timing, m.Timing(ir.OpUMulHi, t, t))
+	}
+	if v.Op == ir.OpSRem || v.Op == ir.OpURem {
+		timing = inTurn(timing, inTurn(m.Timing(ir.OpMul, t, t), add))
+	}
+	return timing
+}
+
+// timeLaneTraffic is for the instructions that move single lanes into or out of a vector.
+func (m *cycleModel) timeLaneTraffic(v *ir.Value) target.Timing {
+	t, x := v.Type, v.Arg(0)
+	switch v.Op {
+	case ir.OpSplat:
+		if x.Op == ir.OpLoad {
+			return m.chain(t, lanesLoad)
+		}
+		return m.Timing(ir.OpSplat, t.Vector(min(t.Lanes(), m.cpu.registerBits()/t.ElemBits())), t.Elem())
+	case ir.OpVector:
+		loaded := 0
+		for _, lane := range v.Args() {
+			if isFoldable(lane) {
+				loaded++
+			}
+		}
+		return m.timeAssembly(t, loaded)
+	case ir.OpGather:
+		if !v.Arg(1).IsConstant() || m.cpu.FastGather {
+			return m.Timing(v.Op, t, t)
+		}
+		// The legalizer loads each lane's index, or takes it out of its vector, and then the lane.
+		return inTurn(sideBySide(t.Lanes(), m.chain(ir.I64, pick(isLoadedIndex(x), intLoad, fromLane))), m.timeAssembly(t, t.Lanes()))
+	}
+	var timing target.Timing
+	offset := v.Arg(1).Aux * t.Size() % int64(m.cpu.registerBits()/8)
+	if offset >= blockBytes {
+		// The lanes of a block share the step.
+		timing.Latency = m.steps[blockExtract][0].Latency
+		timing.Work.Add(&m.steps[blockExtract][0].Work, float32(t.Size())/blockBytes)
+	}
+	if user := v.OnlyUser(); t.IsFloat() && offset%blockBytes == 0 || user != nil && user.Op == ir.OpStore && t.Size() == 8 {
+		return timing
+	}
+	return inTurn(timing, m.Timing(ir.OpExtract, t, t.Vector(2)))
+}
+
+// isLoadedIndex reports whether a vector of addresses is a vector in memory, scaled and displaced.
+func isLoadedIndex(v *ir.Value) bool {
+	if v.Op == ir.OpPtrAdd && v.Arg(0).Op == ir.OpSplat {
+		v = v.Arg(1)
+	}
+	for v.Op == ir.OpZExt || v.Op == ir.OpSExt || (v.Op == ir.OpShl || v.Op == ir.OpMul) && v.Arg(1).Op == ir.OpConst {
+		v = v.Arg(0)
+	}
+	return v.Op == ir.OpLoad
+}
+
+// timeShuffle sums what each register of the result takes, without selecting the instructions.
+func (m *cycleModel) timeShuffle(v *ir.Value) (timing target.Timing) {
+	size := max(1, laneBytes(v.Type))
+	if v.Type.Elem() == ir.I1 {
+		size = 4
+	}
+	lanes := m.cpu.registerBits() / 8 / size
+	length := v.Arg(0).Type.Lanes()
+	for picks := range slices.Chunk(v.ShuffleMask(), lanes) {
+		var sources uint64
+		moves, crosses, wholeBlocks, block := false, false, true, blockBytes/size
+		for i, from := range picks {
+			if from < 0 {
+				continue
+			}
+			at := int(from) % length
+			sources |= 1 << ((int(from)/length*32 + at/lanes) % 64)
+			at %= lanes
+			moves, crosses, wholeBlocks = moves || at != i, crosses || at/block != i/block, wholeBlocks && at%block == i%block
+		}
+		one := m.timeRearrangement(v.Type.WithElem(ir.Int(8*size)).Vector(len(picks)), bits.OnesCount64(sources), moves, crosses, wholeBlocks)
+		timing.Latency = max(timing.Latency, one.Latency)
+		timing.Work.Add(&one.Work, 1)
+	}
+	return timing
+}
+
+// timeRearrangement is for making one register of type t from some others.
+func (m *cycleModel) timeRearrangement(t ir.Type, sources int, moves, crosses, wholeBlocks bool) target.Timing {
+	var timing target.Timing
+	switch {
+	case !moves && sources <= 1:
+	case !moves:
+		timing = m.chain(t, lanesBlend)
+	case !crosses:
+		timing = m.chain(t, lanesShuffle)
+	case wholeBlocks:
+		timing = m.chain(t, pick(t.Size() <= blockBytes, blockExtract, blocksShuffle))
+	case t.Size() <= blockBytes:
+		timing = m.chain(t, blockExtract, lanesShuffle)
+	case sources == 1 && t.ElemBits() >= 32 || m.cpu.AVX512:
+		timing = m.chain(t, lanesPermute)
+	default:
+		timing = m.chain(t, lanesShuffle, blocksShuffle)
+	}
+	if moves && sources > 1 && t.ElemBits() < 32 {
+		timing = inTurn(timing, m.chain(t, lanesShuffle))
+	}
+	for range sources - 2 {
+		timing = inTurn(timing, m.chain(t, lanesBlend))
+	}
+	return timing
+}
