@@ -28,7 +28,7 @@ func (s *Session) cachedObject(name, source string) (string, error) {
 		return "", err
 	}
 	if contents, err := os.ReadFile(object); err == nil && cached != "" && os.MkdirAll(filepath.Dir(cached), 0o755) == nil {
-		_ = s.replace(cached, contents, 0o644) // the next build will try again
+		_ = s.replace(cached, 0o644, writing(contents)) // the next build will try again
 	}
 	return object, nil
 }

@@ -1,8 +1,10 @@
 package driver
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -83,7 +85,19 @@ func IsSamePlace(first, second string) bool {
 
 // Write makes a file appear whole or not at all.
 func (s *Session) Write(path string, contents []byte) error {
-	return s.write(path, contents, 0o666)
+	return s.write(path, 0o666, writing(contents))
+}
+
+// Stream is Write for contents that are better not held in memory.
+func (s *Session) Stream(path string, produce func(io.Writer) error) error {
+	return s.write(path, 0o666, produce)
+}
+
+func writing(contents []byte) func(io.Writer) error {
+	return func(to io.Writer) error {
+		_, err := to.Write(contents)
+		return err
+	}
 }
 
 // install is Write for the file that link has made.
@@ -94,23 +108,25 @@ func (s *Session) install(path, linked string) error {
 	} else if err != nil {
 		return err
 	}
-	return s.write(path, contents, 0o777)
+	return s.write(path, 0o777, writing(contents))
 }
 
-func (s *Session) write(path string, contents []byte, mode fs.FileMode) error {
+func (s *Session) write(path string, mode fs.FileMode, produce func(io.Writer) error) error {
 	if err := s.CheckOutput(path); err != nil {
 		return err
 	}
 	var err error
 	switch info, statError := os.Stat(path); {
 	case path == StandardStream || statError == nil && isOpenAs(info, s.streams.Out):
-		_, err = s.streams.Out.Write(contents)
-		return err
+		return produce(s.streams.Out)
 	case statError == nil && !info.Mode().IsRegular():
 		// A device or a pipe must be written to, not replaced.
-		err = os.WriteFile(path, contents, mode)
+		var file *os.File
+		if file, err = os.OpenFile(path, os.O_WRONLY, mode); err == nil {
+			err = fill(file, produce)
+		}
 	default:
-		err = s.replace(path, contents, mode)
+		err = s.replace(path, mode, produce)
 	}
 	if err != nil {
 		return problem("cannot write %s: %v", path, cause(err))
@@ -124,7 +140,7 @@ func isOpenAs(info os.FileInfo, file *os.File) bool {
 }
 
 // replace writes beside the file that path leads to, and renames.
-func (s *Session) replace(path string, contents []byte, mode fs.FileMode) error {
+func (s *Session) replace(path string, mode fs.FileMode, produce func(io.Writer) error) error {
 	path, err := followLinks(path)
 	if err != nil {
 		return err
@@ -132,12 +148,23 @@ func (s *Session) replace(path string, contents []byte, mode fs.FileMode) error 
 	directory, _ := filepath.Split(path)
 	temporary := directory + ".whet-" + rand.Text()
 	s.mutex.Lock()
-	defer s.mutex.Unlock()
 	s.temporaries = append(s.temporaries, temporary)
-	if err := os.WriteFile(temporary, contents, mode); err != nil {
+	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	s.mutex.Unlock()
+	if err == nil {
+		err = fill(file, produce)
+	}
+	if err != nil {
 		return err
 	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
 	return os.Rename(temporary, path)
+}
+
+// fill writes a file and closes it.
+func fill(file *os.File, produce func(io.Writer) error) error {
+	return cmp.Or(produce(file), file.Close())
 }
 
 // followLinks returns the file that a write to path would reach, which need not exist.

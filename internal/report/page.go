@@ -24,15 +24,24 @@ type page struct {
 	// Heading says what the page shows, and Subject of which files.
 	Heading, Subject string
 	Data             any
-	Style            template.CSS
-	Script           template.JS
+	// View is for KIND.html alone, on a page that shows its content without a script.
+	View   any
+	Style  template.CSS
+	Script template.JS
 }
 
 func (p page) render() ([]byte, error) {
-	layout, err := template.ParseFS(assets, "assets/layout.html", "assets/"+p.kind+".html")
+	layout, err := p.prepare()
 	if err != nil {
 		return nil, err
 	}
+	var text bytes.Buffer
+	err = layout.Execute(&text, p)
+	return text.Bytes(), err
+}
+
+// prepare sets the page's style and script, and returns the template for all pages of its kind.
+func (p *page) prepare() (*template.Template, error) {
 	style, err := concatenate(".css", "layout", p.kind)
 	if err != nil {
 		return nil, err
@@ -42,9 +51,7 @@ func (p page) render() ([]byte, error) {
 		return nil, err
 	}
 	p.Style, p.Script = template.CSS(style), template.JS(script)
-	var text bytes.Buffer
-	err = layout.Execute(&text, p)
-	return text.Bytes(), err
+	return template.ParseFS(assets, "assets/layout.html", "assets/"+p.kind+".html")
 }
 
 // concatenate joins assets. A script's imports are only for the type checker, since all share one scope here.

@@ -29,11 +29,14 @@ type File struct {
 	versionOrigin diag.Position
 	// Checksums are in the order of their lines.
 	Checksums []Checksum
-	tests     map[string]*Section
+	// Sections are in the order of their tests' names.
+	Sections []*Section
+	tests    map[string]*pile
 }
 
-// Section is the coverage of one source file by one test. Once it is in a
-// trace, its records are in the order of their lines and none is repeated.
+// Section is the coverage of one source file by one test. In one that comes
+// from a trace, the records are in the order of their lines, none is repeated,
+// and the version and checksums are left to the File.
 type Section struct {
 	// Test may be empty.
 	Test, Path, Version string
@@ -112,10 +115,16 @@ type Condition struct {
 }
 
 // Files returns the source files in the order of their paths.
-func (t *Trace) Files() []*File { return inKeyOrder(t.files) }
-
-// Sections returns the file's sections in the order of their tests' names.
-func (f *File) Sections() []*Section { return inKeyOrder(f.tests) }
+func (t *Trace) Files() []*File {
+	files := inKeyOrder(t.files)
+	for _, file := range files {
+		file.Sections = nil
+		for _, sections := range inKeyOrder(file.tests) {
+			file.Sections = append(file.Sections, sections.sum(t))
+		}
+	}
+	return files
+}
 
 func inKeyOrder[V any](table map[string]V) []V {
 	values := make([]V, 0, len(table))

@@ -12,7 +12,7 @@ import (
 )
 
 // Add adds a section's counts to those of the same test and path. Its records
-// may be in any order and repeat. The trace takes the section over. Add fails
+// may be in any order and repeat. Add reorders them and keeps copies. It fails
 // if the section is of another version of the source than those before it.
 func (t *Trace) Add(section *Section) error {
 	if strings.ContainsAny(section.Path+section.Test, "\r\n") {
@@ -26,7 +26,7 @@ func (t *Trace) Add(section *Section) error {
 		if t.files == nil {
 			t.files = map[string]*File{}
 		}
-		file = &File{Path: section.Path, tests: map[string]*Section{}}
+		file = &File{Path: section.Path, tests: map[string]*pile{}}
 		t.files[section.Path] = file
 	}
 	if err := file.identify(section); err != nil {
@@ -34,28 +34,57 @@ func (t *Trace) Add(section *Section) error {
 	}
 	var sum adder
 	sum.normalize(section)
-	if earlier := file.tests[section.Test]; earlier != nil {
-		sum.merge(earlier, section)
-	} else {
-		file.tests[section.Test] = section
-	}
 	t.reportLosses(sum, section)
+	if file.tests[section.Test] == nil {
+		file.tests[section.Test] = new(pile)
+	}
+	file.tests[section.Test].add(t, section)
 	return nil
 }
 
 // Combined returns a file's coverage by all tests together. The caller must not change it.
 func (t *Trace) Combined(file *File) *Section {
-	sections := file.Sections()
-	if len(sections) == 1 {
-		return sections[0]
+	if len(file.Sections) == 1 {
+		return file.Sections[0]
 	}
-	combined := &Section{Path: file.Path}
-	for _, section := range sections {
-		var sum adder
-		sum.merge(combined, section)
-		t.reportLosses(sum, section)
+	var all pile
+	for _, section := range file.Sections {
+		all.add(t, section)
 	}
-	return combined
+	return all.sum(t)
+}
+
+// pile holds partial sums, each under half the size of the one before. A
+// header that gets a few more template instances from each of a thousand
+// sections is thus not sorted again for every one.
+type pile []*Section
+
+func (p *pile) add(t *Trace, section *Section) {
+	if len(*p) == 0 || section.isMuchSmallerThan((*p)[len(*p)-1]) {
+		*p = append(*p, &Section{Test: section.Test, Path: section.Path, Origin: section.Origin})
+	}
+	t.merge((*p)[len(*p)-1], section)
+	for len(*p) > 1 && !(*p)[len(*p)-1].isMuchSmallerThan((*p)[len(*p)-2]) {
+		p.mergeLast(t)
+	}
+}
+
+func (p *pile) sum(t *Trace) *Section {
+	for len(*p) > 1 {
+		p.mergeLast(t)
+	}
+	return (*p)[0]
+}
+
+func (p *pile) mergeLast(t *Trace) {
+	last := len(*p) - 1
+	t.merge((*p)[last-1], (*p)[last])
+	*p = slices.Delete(*p, last, last+1)
+}
+
+func (s *Section) isMuchSmallerThan(other *Section) bool {
+	size := func(s *Section) int { return len(s.Lines) + len(s.Functions) + len(s.Branches) + len(s.Conditions) }
+	return 2*size(s) < size(other)
 }
 
 func (t *Trace) reportLosses(sum adder, section *Section) {
@@ -67,7 +96,7 @@ func (t *Trace) reportLosses(sum adder, section *Section) {
 	}
 }
 
-// identify moves a section's version and checksums to the file, unless they contradict its own.
+// identify gives a section's version and checksums to the file, unless they contradict its own.
 func (f *File) identify(section *Section) error {
 	const hint = "the counts are for different versions of the source; run the tests again on one version, or --exclude the file"
 	origin := section.Origin
@@ -90,7 +119,6 @@ func (f *File) identify(section *Section) error {
 		}
 	}
 	f.Checksums = union(f.Checksums, distinct(section.Checksums, byLine, agree), byLine, agree)
-	section.Version, section.Checksums = "", nil
 	return conflict
 }
 
@@ -154,7 +182,8 @@ func (a *adder) normalize(s *Section) {
 }
 
 // merge adds one normalized section to another, and leaves the two sharing no memory.
-func (a *adder) merge(to, from *Section) {
+func (t *Trace) merge(to, from *Section) {
+	var a adder
 	to.Lines = union(to.Lines, from.Lines, compareLines, a.addLine)
 	to.Functions = a.mergeFunctions(to.Functions, from.Functions)
 	to.Branches = a.mergeBranches(to.Branches, from.Branches)
@@ -167,6 +196,7 @@ func (a *adder) merge(to, from *Section) {
 		*known = Tally{Hit: max(known.Hit, stated.Hit), Found: max(known.Found, stated.Found)}
 	}
 	a.estimated = to.dropStatedWhereRecorded() || a.estimated
+	t.reportLosses(a, from)
 }
 
 // dropStatedWhereRecorded reports whether there were totals that records replace.
@@ -182,7 +212,7 @@ func (s *Section) dropStatedWhereRecorded() (dropped bool) {
 // mergeFunctions matches by name, since compilers disagree on where a function
 // starts. Only a name that one side has at several lines must match by line too.
 func (a *adder) mergeFunctions(to, from []Function) []Function {
-	if slices.EqualFunc(to, from, func(a, b Function) bool { return compareFunctions(a, b) == 0 }) {
+	if len(to) == 0 || slices.EqualFunc(to, from, func(a, b Function) bool { return compareFunctions(a, b) == 0 }) {
 		return union(to, from, compareFunctions, a.addFunction)
 	}
 	overloaded := map[string]bool{}

@@ -3,6 +3,7 @@ package lcov
 import (
 	"iter"
 	"math"
+	"math/big"
 	"strconv"
 )
 
@@ -59,7 +60,49 @@ func (t Tally) String() string {
 	return strconv.FormatFloat(percent, 'f', 1, 64) + "%"
 }
 
-// Totals counts the records of a section that is in a trace.
+// Reaches reports whether the exact share that ran is at least a percentage. Found must not be zero.
+func (t Tally) Reaches(percent *big.Rat) bool {
+	share := new(big.Rat).SetFrac(new(big.Int).SetUint64(100*t.Hit), new(big.Int).SetUint64(t.Found))
+	return share.Cmp(percent) >= 0
+}
+
+// Summary is what a trace covers, by all its tests together.
+type Summary struct {
+	Totals Totals
+	// Files are in the order of their paths.
+	Files []FileSummary
+}
+
+// Kinds returns the kinds of coverage worth showing: lines, functions, and the others if there are any.
+func (s Summary) Kinds() (kinds []Kind) {
+	for kind := range numKinds {
+		if kind <= Functions || s.Totals[kind].Found > 0 {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
+}
+
+// FileSummary is a source file's part of a Summary.
+type FileSummary struct {
+	*File
+	Combined *Section
+	Totals   Totals
+}
+
+// Summary counts what the trace covers.
+func (t *Trace) Summary() Summary {
+	var summary Summary
+	for _, file := range t.Files() {
+		combined := t.Combined(file)
+		totals := combined.Totals()
+		summary.Files = append(summary.Files, FileSummary{file, combined, totals})
+		summary.Totals.Add(totals)
+	}
+	return summary
+}
+
+// Totals counts the records of a section that comes from a trace.
 func (s *Section) Totals() Totals {
 	totals := s.Stated
 	for _, line := range s.Lines {

@@ -14,7 +14,7 @@ func (t *Trace) Write(to io.Writer) error {
 	var w writer
 	w.verbatim(t.extras.lines)
 	for _, file := range t.Files() {
-		for _, section := range file.Sections() {
+		for _, section := range file.Sections {
 			w.section(file, section)
 			if len(w.buffer) >= writeChunk {
 				if _, err := to.Write(w.buffer); err != nil {
@@ -112,7 +112,9 @@ func (w *writer) extent(function Function) *writer {
 func (w *writer) functions(functions []Function) {
 	for _, function := range functions {
 		if !function.Unplaced {
-			w.put("FN:").extent(function).text(function.Name).end()
+			// A name that starts like a last line needs one before it.
+			_, _, ambiguous := cutLastLine([]byte(function.Name))
+			w.put("FN:").extent(function).putIf(ambiguous && function.End == 0, "0,").text(function.Name).end()
 		}
 	}
 	for _, function := range functions {

@@ -1,0 +1,48 @@
+package driver
+
+import (
+	"cmp"
+	"compress/gzip"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/whet-compiler/whet/internal/cover/lcov"
+)
+
+// ReadTracefiles adds the files to a trace, in order. They are read as
+// streams, and need not be among the inputs that no output may replace.
+func (s *Session) ReadTracefiles(trace *lcov.Trace, paths []string) error {
+	for _, path := range paths {
+		if err := s.readTracefile(trace, path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Session) readTracefile(trace *lcov.Trace, path string) error {
+	if path == StandardStream {
+		return trace.Read(Input{Path: path}.Name(), s.streams.In)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return problem("cannot read %s: %v", path, cause(err))
+	}
+	defer func() { _ = file.Close() }()
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return problem("%s is a directory", path).WithHint("name the tracefiles in it")
+	}
+	return trace.Read(path, file)
+}
+
+// WriteTracefile writes a trace whole or not at all, compressed if the path ends in .gz.
+func (s *Session) WriteTracefile(path string, trace *lcov.Trace) error {
+	if !strings.HasSuffix(path, ".gz") {
+		return s.Stream(path, trace.Write)
+	}
+	return s.Stream(path, func(to io.Writer) error {
+		compressed := gzip.NewWriter(to)
+		return cmp.Or(trace.Write(compressed), compressed.Close())
+	})
+}
