@@ -3,12 +3,10 @@ package driver
 import (
 	"debug/elf"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/whet-compiler/whet/internal/cuda/cudart"
 	"github.com/whet-compiler/whet/internal/cuda/precompiled"
@@ -79,15 +77,8 @@ func (s *Session) linkStandIn(input Input, kernels []Result, args []string) (Pro
 	if err != nil {
 		return Program{}, err
 	}
-	// The open file outlives its path, and has a name without the spaces that LD_PRELOAD cannot take.
 	library, err := os.Open(linked)
 	return Program{Path: path, Name: input.Path, Args: args, preloaded: library}, err
-}
-
-// preload returns an environment in which the dynamic loader takes an open library before any other of its name.
-func preload(library *os.File) []string {
-	path := fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), library.Fd())
-	return append(os.Environ(), "LD_PRELOAD="+strings.TrimSpace(os.Getenv("LD_PRELOAD")+" "+path))
 }
 
 func (s *Session) cudaRuntime() (string, error) { return s.cachedObject("cudart", cudart.Source()) }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -67,44 +68,90 @@ func libraryPaths(inputs []Input) []Input {
 	return LinkerFlags(flags...)
 }
 
-func (p Program) command() *exec.Cmd {
-	command := &exec.Cmd{Path: p.Path, Args: append([]string{p.Name}, p.Args...), SysProcAttr: childAttributes()}
+func (p Program) command(streams Streams) *exec.Cmd {
+	command := &exec.Cmd{Path: p.Path, Args: append([]string{p.Name}, p.Args...), Env: os.Environ(), SysProcAttr: childAttributes()}
+	command.Stdin, command.Stdout, command.Stderr = streams.In, streams.Out, streams.Err
 	if p.preloaded != nil {
-		command.Env = preload(p.preloaded)
+		preload(command, p.preloaded)
 	}
 	return command
+}
+
+// openPath names an open file to a child. The file outlives its own path, and this one has no spaces.
+func openPath(file *os.File) string { return fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), file.Fd()) }
+
+// preload has the dynamic loader take an open library before any other of its name.
+func preload(command *exec.Cmd, library *os.File) {
+	const prefix = "LD_PRELOAD="
+	earlier := ""
+	for _, setting := range command.Env {
+		if value, isSet := strings.CutPrefix(setting, prefix); isSet {
+			earlier = value
+		}
+	}
+	command.Env = append(command.Env, prefix+strings.TrimSpace(earlier+" "+openPath(library)))
 }
 
 // Run gives a program the standard streams and returns its exit status. If a
 // signal ends it, that is reported and the status is the shell's.
 func (s *Session) Run(program Program) (int, error) {
 	defer runtime.KeepAlive(program.preloaded) // the collector would close it
-	command := program.command()
-	command.Stdin, command.Stdout, command.Stderr = s.streams.In, s.streams.Out, s.streams.Err
+	// A running program does not need its file, and whet may yet be killed outright.
+	ending, err := s.runToEnd(program.command(s.streams), s.removeTemporaries)
+	s.sayIfKilled(program, ending)
+	return ending.Status, err
+}
+
+// Ending is how a run ended.
+type Ending struct {
+	// Status is the exit status, or the shell's for a program that Signal killed.
+	Status int
+	Signal syscall.Signal
+	// Time is the processor's, with that of the children that it waited for.
+	Time time.Duration
+}
+
+// Failure says how the program failed, in words that follow its name, or nothing if it did not.
+func (e Ending) Failure() string {
+	switch {
+	case e.Signal != 0:
+		return "was " + killedBy(e.Signal)
+	case e.Status != 0:
+		return fmt.Sprintf("exited with status %d", e.Status)
+	}
+	return ""
+}
+
+// runToEnd hands the session's signals to a program from now on, and waits for it.
+// started is called with the mutex held.
+func (s *Session) runToEnd(command *exec.Cmd, started func()) (Ending, error) {
 	s.mutex.Lock()
 	err := command.Start()
 	s.program = command.Process
-	// A running program does not need its file, and whet may yet be killed outright.
-	s.removeTemporaries()
+	started()
 	s.mutex.Unlock()
 	if errors.Is(err, fs.ErrPermission) {
-		return 0, problem("cannot run a program in %s: %v", os.TempDir(), cause(err)).
+		return Ending{}, problem("cannot run a program in %s: %v", os.TempDir(), cause(err)).
 			WithHint("set TMPDIR to a directory that is not mounted noexec")
 	} else if err != nil {
-		return 0, problem("cannot run the program: %v", cause(err))
+		return Ending{}, problem("cannot run the program: %v", cause(err))
 	}
 	if err := command.Wait(); command.ProcessState == nil {
-		return 0, err
+		return Ending{}, err
 	}
-	status := command.ProcessState.Sys().(syscall.WaitStatus)
-	if !status.Signaled() {
-		return status.ExitStatus(), nil
+	state := command.ProcessState
+	ending := Ending{Status: state.ExitCode(), Time: state.UserTime() + state.SystemTime()}
+	if status := state.Sys().(syscall.WaitStatus); status.Signaled() {
+		ending.Status, ending.Signal = signalStatus(status.Signal()), status.Signal()
 	}
+	return ending, nil
+}
+
+func (s *Session) sayIfKilled(program Program, ending Ending) {
 	// Shells say nothing of these two, which are how a user or a reader says "enough".
-	if number := status.Signal(); number != unix.SIGINT && number != unix.SIGPIPE {
-		say(s.streams.Err, fmt.Sprintf("whet: %s was %s", program.Name, killedBy(number)))
+	if number := ending.Signal; number != 0 && number != unix.SIGINT && number != unix.SIGPIPE {
+		say(s.streams.Err, fmt.Sprintf("whet: %s %s", program.Name, ending.Failure()))
 	}
-	return signalStatus(status.Signal()), nil
 }
 
 func killedBy(number syscall.Signal) string {
