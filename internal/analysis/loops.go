@@ -222,3 +222,13 @@ func (l *Loop) Exits() []ir.Edge {
 	}
 	return exits
 }
+
+// IsIncrement reports whether v is a sum that steps the phi that it feeds.
+// Looking through it would keep the counter's old value alive beside the new.
+func IsIncrement(v *ir.Value) bool {
+	if v.Op != ir.OpAdd && v.Op != ir.OpPtrAdd {
+		return false
+	}
+	phi := v.Arg(0)
+	return phi.Op == ir.OpPhi && phi.NumArgs() == 2 && (phi.Arg(0) == v || phi.Arg(1) == v)
+}

@@ -21,9 +21,9 @@ type blockUse struct {
 	offset  int
 }
 
-// numberBlockAddresses numbers each function's labels in the order in which
-// their addresses are first taken, before anything needs them. A match within
-// a comment or a string only wastes a number.
+// numberBlockAddresses numbers the module's labels in the order in which their
+// addresses are first taken, before anything needs them. A match within a
+// comment or a string only wastes a number.
 func (p *parser) numberBlockAddresses() {
 	const keyword = "blockaddress"
 	p.blockAddresses = map[blockName]*blockAddress{}
@@ -40,7 +40,7 @@ func (p *parser) numberBlockAddresses() {
 		}
 		if g := p.globals.lookup(&label.function); g != nil {
 			g.takenLabels = append(g.takenLabels, label.name)
-			p.blockAddresses[name] = &blockAddress{number: int64(len(g.takenLabels))}
+			p.blockAddresses[name] = &blockAddress{number: int64(len(p.blockAddresses) + 1)}
 		}
 	}
 }

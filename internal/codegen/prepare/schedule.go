@@ -1,6 +1,9 @@
 package prepare
 
-import "github.com/whet-compiler/whet/internal/ir"
+import (
+	"github.com/whet-compiler/whet/internal/analysis"
+	"github.com/whet-compiler/whet/internal/ir"
+)
 
 // schedule moves instructions down to their first user where that cannot
 // lengthen more live ranges than it shortens. Above all, a loop counter's next
@@ -44,7 +47,7 @@ func isWorthSinking(v *ir.Value) bool {
 	if v.Op == ir.OpICmp || v.Op == ir.OpFCmp {
 		return v.OnlyUser() == v.Block.Last() && v.Arg(0).Op != ir.OpLoad && v.Arg(1).Op != ir.OpLoad
 	}
-	if IsIncrement(v) && v.Arg(1).Block != v.Block || stepsIntoPhi(v) {
+	if analysis.IsIncrement(v) && v.Arg(1).Block != v.Block || stepsIntoPhi(v) {
 		return true
 	}
 	if user := v.OnlyUser(); user == nil || user.Block != v.Block || v.Type.IsFloat() {
@@ -69,12 +72,3 @@ func stepsIntoPhi(v *ir.Value) bool {
 }
 
 func isAddressPart(v *ir.Value) bool { return v.Op == ir.OpPtrAdd || v.Op == ir.OpShl }
-
-// IsIncrement reports whether v is a loop counter's next value.
-func IsIncrement(v *ir.Value) bool {
-	if v.Op != ir.OpAdd && v.Op != ir.OpPtrAdd {
-		return false
-	}
-	phi := v.Arg(0)
-	return phi.Op == ir.OpPhi && phi.NumArgs() == 2 && (phi.Arg(0) == v || phi.Arg(1) == v)
-}

@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-	"slices"
+
+	"github.com/whet-compiler/whet/internal/codegen/reuse"
 )
 
 // maxClasses bounds the register classes, so that per-class facts are arrays.
@@ -135,8 +136,8 @@ func (a *Allocator) reset(m *Machine, f *Func) {
 	a.machine, a.f = m, f
 	a.classRegs = classSets(m)
 	a.result = Result{Edits: a.result.Edits[:0], Slots: a.result.Slots[:0]}
-	a.blocks = zeroed(a.blocks, len(f.Blocks))
-	a.values = resized(a.values, len(f.Virts))
+	a.blocks = reuse.Zeroed(a.blocks, len(f.Blocks))
+	a.values = reuse.Resized(a.values, len(f.Virts))
 	blank := value{
 		block: -1, lastLocalUse: -1, global: -1, scannedIn: -1, slot: -1, flowsTo: NoVirt,
 		reg: NoReg, firstReg: NoReg, home: NoReg, hint: NoReg,
@@ -195,13 +196,4 @@ func (s RegSet) preferring(wanted RegSet) RegSet {
 		return s & wanted
 	}
 	return s
-}
-
-// resized returns a slice of n elements with arbitrary contents, reusing buffer.
-func resized[T any](buffer []T, n int) []T { return slices.Grow(buffer[:0], n)[:n] }
-
-func zeroed[T any](buffer []T, n int) []T {
-	buffer = resized(buffer, n)
-	clear(buffer)
-	return buffer
 }

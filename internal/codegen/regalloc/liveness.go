@@ -3,6 +3,8 @@ package regalloc
 import (
 	"math/bits"
 	"slices"
+
+	"github.com/whet-compiler/whet/internal/codegen/reuse"
 )
 
 // liveWord tells which of 64 consecutive global values are live at the two
@@ -31,9 +33,9 @@ type chunkFlow struct{ in, out, defined uint64 }
 // blocks in which one of them lives.
 func (a *Allocator) computeLiveness() {
 	chunks := (len(a.globals) + 63) / 64
-	a.classMasks = zeroed(a.classMasks, chunks)
-	a.flows = zeroed(a.flows, len(a.blocks))
-	a.pending = zeroed(a.pending, (len(a.blocks)+63)/64)
+	a.classMasks = reuse.Zeroed(a.classMasks, chunks)
+	a.flows = reuse.Zeroed(a.flows, len(a.blocks))
+	a.pending = reuse.Zeroed(a.pending, (len(a.blocks)+63)/64)
 	a.unsorted = a.unsorted[:0]
 	for chunk := range chunks {
 		a.seedChunk(chunk)
@@ -56,7 +58,7 @@ func (a *Allocator) computeLiveness() {
 		a.blocks[b].live = span{total, total}
 		total += count
 	}
-	a.liveWords = resized(a.liveWords, int(total))
+	a.liveWords = reuse.Resized(a.liveWords, int(total))
 	for _, word := range a.unsorted {
 		live := &a.blocks[word.block].live
 		a.liveWords[live.end] = word

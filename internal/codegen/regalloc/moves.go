@@ -1,5 +1,7 @@
 package regalloc
 
+import "github.com/whet-compiler/whet/internal/codegen/reuse"
+
 // location is a register, a slot, or nowhere for a value to be recreated.
 type location int32
 
@@ -45,7 +47,7 @@ type mover struct {
 
 func (a *Allocator) prepareMover(slots int) {
 	locations := int(firstSlotLocation) + slots
-	a.readers, a.writer = zeroed(a.readers, locations), zeroed(a.writer, locations)
+	a.readers, a.writer = reuse.Zeroed(a.readers, locations), reuse.Zeroed(a.writer, locations)
 }
 
 func (a *Allocator) addMove(m move) {

@@ -1,5 +1,7 @@
 package regalloc
 
+import "github.com/whet-compiler/whet/internal/codegen/reuse"
+
 // loopInfo is what the allocator knows about a natural loop.
 type loopInfo struct {
 	ranks   span    // of its blocks, the header first
@@ -12,7 +14,7 @@ type loopInfo struct {
 // which turns "is it used in this loop" into a comparison of ranks.
 func (a *Allocator) orderBlocks() {
 	f := a.f
-	a.loops = zeroed(a.loops, len(f.Loops))
+	a.loops = reuse.Zeroed(a.loops, len(f.Loops))
 	for b := range f.Blocks {
 		if loop := f.Blocks[b].Loop; loop >= 0 {
 			a.loops[loop].size++
@@ -34,7 +36,7 @@ func (a *Allocator) orderBlocks() {
 		ranks.end += count
 		return ranks.end - count
 	}
-	a.order = resized(a.order, len(f.Blocks))
+	a.order = reuse.Resized(a.order, len(f.Blocks))
 	for b := range int32(len(f.Blocks)) {
 		loop := f.Blocks[b].Loop
 		if a.isHeader(b) {

@@ -1,5 +1,7 @@
 package regalloc
 
+import "github.com/whet-compiler/whet/internal/codegen/reuse"
+
 const (
 	// maxHazardsSeen bounds how many hazards one live range in a block looks at.
 	maxHazardsSeen = 8
@@ -25,7 +27,7 @@ type preferenceScan struct {
 // value: its next uses, the register it should end up in, and the calls and
 // clobbers that it must survive. It also measures each block's pressure.
 func (a *Allocator) collectPreferences() {
-	a.nextUses = resized(a.nextUses, len(a.f.Operands))
+	a.nextUses = reuse.Resized(a.nextUses, len(a.f.Operands))
 	for rank := len(a.order) - 1; rank >= 0; rank-- {
 		b := a.order[rank]
 		block := &a.f.Blocks[b]

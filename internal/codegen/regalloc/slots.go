@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+
+	"github.com/whet-compiler/whet/internal/codegen/reuse"
 )
 
 // maxInterferenceTests bounds the work of merging two slot groups.
@@ -35,7 +37,7 @@ type slotTables struct {
 
 // assignSlots numbers the slots of the spilled values.
 func (a *Allocator) assignSlots() {
-	a.slotSizes = zeroed(a.slotSizes, int(firstValueSlot))
+	a.slotSizes = reuse.Zeroed(a.slotSizes, int(firstValueSlot))
 	if a.f.ReturnsTwice {
 		for _, v := range a.spilled {
 			a.values[v].slot = a.newSlot(v)
@@ -53,8 +55,8 @@ func (a *Allocator) newSlot(v Virt) int32 {
 }
 
 func (a *Allocator) measureSpilledRanges() {
-	a.groups = resized(a.groups, len(a.spilled))
-	a.unseen = zeroed(a.unseen, len(a.classMasks))
+	a.groups = reuse.Resized(a.groups, len(a.spilled))
+	a.unseen = reuse.Zeroed(a.unseen, len(a.classMasks))
 	for index, v := range a.spilled {
 		val := &a.values[v]
 		val.scratch = int32(index)
@@ -177,7 +179,7 @@ func (a *Allocator) packGroups() {
 func (a *Allocator) layOutSlots() {
 	result := &a.result
 	copy(a.slotSizes, a.emergencySize[:])
-	a.slotOffsets = resized(a.slotOffsets, len(a.slotSizes))
+	a.slotOffsets = reuse.Resized(a.slotOffsets, len(a.slotSizes))
 	result.SpillAlign = 1
 	for size := int32(1); size <= 128; size *= 2 {
 		for slot, slotSize := range a.slotSizes {
@@ -187,7 +189,7 @@ func (a *Allocator) layOutSlots() {
 			}
 		}
 	}
-	result.Slots = resized(result.Slots, len(a.values))
+	result.Slots = reuse.Resized(result.Slots, len(a.values))
 	for v := range result.Slots {
 		result.Slots[v] = -1
 	}

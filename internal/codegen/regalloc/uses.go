@@ -1,5 +1,7 @@
 package regalloc
 
+import "github.com/whet-compiler/whet/internal/codegen/reuse"
+
 // What a use gains when its value is in a register, as a fraction of a reload.
 const (
 	plainUseWeight  = 1
@@ -109,7 +111,7 @@ func (a *Allocator) indexForeignUses() {
 		a.useSpans[g] = span{total, total}
 		total += counted.end + 1
 	}
-	a.foreignUses = zeroed(a.foreignUses, int(total))
+	a.foreignUses = reuse.Zeroed(a.foreignUses, int(total))
 	for rank, b := range a.order {
 		frequency := a.f.Blocks[b].Frequency
 		for index := a.blocks[b].exposures.first; index < a.blocks[b].exposures.end; index++ {

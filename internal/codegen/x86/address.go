@@ -1,7 +1,7 @@
 package x86
 
 import (
-	"github.com/whet-compiler/whet/internal/codegen/prepare"
+	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/codegen/x86/isa"
 	"github.com/whet-compiler/whet/internal/ir"
 )
@@ -49,7 +49,7 @@ func (m *sum) addOffset(c *ir.Value, scale int64) bool {
 // Folding a counter's increment would keep its old value alive beside the new.
 func (s *selector) openBase(m *sum) bool {
 	v := m.base
-	if !isAddition(v) || v != s.current && prepare.IsIncrement(v) {
+	if !isAddition(v) || v != s.current && analysis.IsIncrement(v) {
 		return false
 	}
 	if !m.addOffset(v.Arg(1), 1) {
@@ -81,7 +81,7 @@ func (s *selector) openIndex(m *sum) {
 		switch v := m.index; {
 		case scaleOf(v) > 1 && m.scale*scaleOf(v) <= 8:
 			m.scale *= scaleOf(v)
-		case isAddition(v) && !prepare.IsIncrement(v) && m.addOffset(v.Arg(1), m.scale):
+		case isAddition(v) && !analysis.IsIncrement(v) && m.addOffset(v.Arg(1), m.scale):
 		default:
 			return
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/whet-compiler/whet/internal/codegen/regalloc"
+	"github.com/whet-compiler/whet/internal/codegen/reuse"
 	"github.com/whet-compiler/whet/internal/codegen/x86/isa"
 	"github.com/whet-compiler/whet/internal/ir"
 )
@@ -69,7 +70,7 @@ func (e *emitter) move(kind isa.Kind, size int, to, from isa.Reg) {
 
 func (e *emitter) rewriteBlocks() {
 	e.out, e.invokes = slices.Grow(e.bodies[:0], len(e.code)+len(e.allocation.Edits)), e.invokes[:0]
-	e.placed = resized(e.placed, len(e.blocks))
+	e.placed = reuse.Zeroed(e.placed, len(e.blocks))
 	wideAtEntry := e.findWideVectors()
 	edits := e.allocation.Edits
 	for place, code := range e.blocks {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/codegen/regalloc"
+	"github.com/whet-compiler/whet/internal/codegen/reuse"
 	"github.com/whet-compiler/whet/internal/codegen/x86/isa"
 	"github.com/whet-compiler/whet/internal/ir"
 )
@@ -58,17 +59,10 @@ type valueState struct {
 	offset int64
 }
 
-// resized returns a zeroed slice of length n, in the old storage if it fits.
-func resized[T any](s []T, n int) []T {
-	s = slices.Grow(s[:0], n)[:n]
-	clear(s)
-	return s
-}
-
 func (s *selector) selectFunc(f *ir.Func) error {
 	s.f, s.loops, s.err = f, analysis.Loops(f), nil
-	s.values = resized(s.values, f.NumValues())
-	s.blocks = resized(s.blocks, len(s.loops.Order))
+	s.values = reuse.Zeroed(s.values, f.NumValues())
+	s.blocks = reuse.Zeroed(s.blocks, len(s.loops.Order))
 	s.code, s.pins, s.order, s.virts = s.code[:0], s.pins[:0], s.order[:0], s.virts[:0]
 	s.tables = s.tables[:0]
 	s.constantPool.reset()

@@ -43,6 +43,7 @@ type liveBody struct {
 	cost, size    int
 	frame         int64
 	needsOwnFrame bool
+	loadsPointers bool
 	operands      []*ir.Value
 	seenPreds     ir.Table[ir.BlockID, int]
 }
@@ -60,6 +61,7 @@ func (l *liveBody) measure(call *ir.Value, callee *ir.Func, limit int) (refusal 
 				return refusal
 			}
 			l.size++
+			l.loadsPointers = l.loadsPointers || v.Op == ir.OpLoad && v.Type == ir.Ptr
 			if l.cost += l.costOf(v); l.cost > limit || l.size > 8*(limit+plainLimit) {
 				return "it is too large"
 			}
@@ -71,7 +73,7 @@ func (l *liveBody) measure(call *ir.Value, callee *ir.Func, limit int) (refusal 
 
 func (l *liveBody) start(call *ir.Value, callee *ir.Func) {
 	l.call, l.caller, l.callee, l.blocks = call, call.Block.Func, callee, append(l.blocks[:0], callee.Entry())
-	l.cost, l.size, l.frame, l.needsOwnFrame = -callCost-call.NumArgs(), 0, 0, false
+	l.cost, l.size, l.frame, l.needsOwnFrame, l.loadsPointers = -callCost-call.NumArgs(), 0, 0, false, false
 	l.taken.Clear()
 	l.values.Clear()
 	l.slotParam.Clear()
@@ -257,17 +259,36 @@ func (l *liveBody) liveSuccs(b *ir.Block) []ir.Edge {
 	return b.Succs
 }
 
-// losesRestrict reports whether the callee has a loop, and restrict parameters
-// whose arguments the caller cannot tell apart by itself.
+// losesRestrict reports whether the callee has a loop, and a restrict parameter
+// whose argument the caller could not tell from all else that the callee reaches.
 func (l *liveBody) losesRestrict() bool {
-	restricted, unidentified := false, false
 	for i, param := range l.callee.Sig.Params {
-		if param.Type.IsPtr() && param.Attrs&(ir.StructRet|ir.ByVal) == 0 {
-			restricted = restricted || param.Attrs&ir.NoAlias != 0
-			unidentified = unidentified || !analysis.IsIdentified(analysis.UnderlyingObject(l.call.Arg(1+i)))
+		if param.Attrs&(ir.NoAlias|ir.StructRet|ir.ByVal) == ir.NoAlias && !l.standsApart(i) {
+			return l.hasCycle()
 		}
 	}
-	return restricted && unidentified && l.hasCycle()
+	return false
+}
+
+func (l *liveBody) standsApart(param int) bool {
+	isRestrict := func(object *ir.Value) bool {
+		return object.Op == ir.OpParam && l.caller.Sig.Params[object.Aux].Attrs&ir.NoAlias != 0
+	}
+	object := analysis.UnderlyingObject(l.call.Arg(1 + param))
+	if !isRestrict(object) && (l.loadsPointers || !analysis.IsIdentified(object)) {
+		return false
+	}
+	for i, taken := range l.callee.Sig.Params {
+		if i == param || !taken.Type.IsPtr() || taken.Attrs&(ir.StructRet|ir.ByVal) != 0 {
+			continue
+		}
+		other := analysis.UnderlyingObject(l.call.Arg(1 + i))
+		isApart := analysis.IsIdentified(other) || isRestrict(other) || other.Op == ir.OpParam && object.Op != ir.OpAddr
+		if !isApart || analysis.SameObject(object, other) {
+			return false
+		}
+	}
+	return true
 }
 
 // hasCycle uses Kahn's algorithm, since a callee's cached analyses are not the caller's to fill.

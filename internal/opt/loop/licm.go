@@ -34,7 +34,8 @@ type mover struct {
 	leavesByCall      bool
 	accesses, writers []*ir.Value
 	// certain holds the instructions that run whenever the preheader does.
-	certain ir.Table[ir.ValueID, bool]
+	certain  ir.Table[ir.ValueID, bool]
+	searched ir.Table[ir.BlockID, bool]
 	// profile is made when it is first needed.
 	profile *analysis.Profile
 	changed bool

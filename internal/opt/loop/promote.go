@@ -89,7 +89,7 @@ func (m *mover) promote(c *cell) bool {
 		// The cell may hold nothing yet, so the load before the loop must be one that was sure to come first, or go unused.
 		readable = m.certain.Has(c.accesses[0].ID)
 	}
-	sink := writable && !c.observed
+	sink := writable && !c.observed && !m.mayBeReused(c)
 	if !readable || !sink && !hasLoad {
 		return false
 	}
@@ -113,6 +113,34 @@ func (m *mover) promote(c *cell) bool {
 		first.Remove()
 	}
 	return true
+}
+
+// mayBeReused reports whether a store of another type may take over the cell's
+// memory between its last access and an exit, where the sunk store would undo that.
+func (m *mover) mayBeReused(c *cell) bool {
+	m.searched.Clear()
+	var work []*ir.Block
+	search := func(b *ir.Block) {
+		if m.loop.Contains(b) && !m.searched.Has(b.ID) {
+			m.searched.Set(b.ID, true)
+			work = append(work, b)
+		}
+	}
+	for _, exit := range m.loop.Exits() {
+		search(exit.Block)
+	}
+	for i := 0; i < len(work); i++ {
+		v := work[i].Last()
+		for ; v != nil && (v.Op.IsPure() || !slices.Contains(c.accesses, v)); v = v.Prev() {
+			if m.mayModify(v, c.Untyped()) {
+				return true
+			}
+		}
+		for n := 0; v == nil && n < len(work[i].Preds); n++ {
+			search(work[i].Pred(n))
+		}
+	}
+	return false
 }
 
 // isOwn reports whether a store that the program would not make can do no harm. Until

@@ -106,13 +106,6 @@ func chainFlags(outer, inner *ir.Value) ir.Flags {
 // number is what later lets its sign extension move out of a loop.
 func mayRegroup(v *ir.Value) bool { return !v.Has(ir.NSW) || width(v) >= 64 }
 
-// isIncrement reports whether v steps the phi that it feeds. Looking through it
-// would keep the old value alive beside the new.
-func isIncrement(v *ir.Value) bool {
-	phi := v.Arg(0)
-	return phi.Op == ir.OpPhi && phi.NumArgs() == 2 && (phi.Arg(0) == v || phi.Arg(1) == v)
-}
-
 // isNeverPoison reports whether v is a value that no speculation can have spoiled.
 func isNeverPoison(v *ir.Value) bool { return v.Op == ir.OpParam || v.Op == ir.OpFreeze }
 

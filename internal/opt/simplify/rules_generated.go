@@ -412,10 +412,10 @@ func (s *simplifier) rewriteSub(v *ir.Value) *ir.Value {
 		y, z := arg0.Arg(0), arg1.Arg(0)
 		return s.applied(48, s.become(v, form{op: ir.OpSub}, y, z))
 	}
-	// (sub #c sum:(add x #d)) if !isIncrement(sum) && mayRegroup(v) => (sub {c - d} x)
+	// (sub #c sum:(add x #d)) if !analysis.IsIncrement(sum) && mayRegroup(v) => (sub {c - d} x)
 	if isNarrowInt(arg0) && arg1.Op == ir.OpAdd && isNarrowInt(arg1.Arg(1)) {
 		c, sum, x, d := arg0.Aux, arg1, arg1.Arg(0), arg1.Arg(1).Aux
-		if !isIncrement(sum) && mayRegroup(v) {
+		if !analysis.IsIncrement(sum) && mayRegroup(v) {
 			return s.applied(49, s.become(v, form{op: ir.OpSub}, s.f.Const(x.Type, c-d), x))
 		}
 	}
@@ -3343,10 +3343,10 @@ func (s *simplifier) rewriteZExt(v *ir.Value) *ir.Value {
 			return s.applied(345, s.become(v, form{op: ir.OpZExt}, s.build(v, x.Type, form{op: ir.OpAnd}, x, s.f.Const(x.Type, 1))))
 		}
 	}
-	// (zext.nonneg sum:(add.nsw x #c)) if w == 64 && (sum.NumUses() == 1 || isIndex(v) && !isIncrement(sum)) => (add.nsw (sext x) c)
+	// (zext.nonneg sum:(add.nsw x #c)) if w == 64 && (sum.NumUses() == 1 || isIndex(v) && !analysis.IsIncrement(sum)) => (add.nsw (sext x) c)
 	if v.Has(ir.NonNeg) && arg0.Op == ir.OpAdd && arg0.Has(ir.NSW) && isNarrowInt(arg0.Arg(1)) {
 		sum, x, c := arg0, arg0.Arg(0), arg0.Arg(1).Aux
-		if (w == 64 && (sum.NumUses() == 1 || isIndex(v) && !isIncrement(sum))) && s.allows(ir.OpSExt, t) {
+		if (w == 64 && (sum.NumUses() == 1 || isIndex(v) && !analysis.IsIncrement(sum))) && s.allows(ir.OpSExt, t) {
 			return s.applied(353, s.become(v, form{op: ir.OpAdd, flags: ir.NSW}, s.build(v, t, form{op: ir.OpSExt}, x), s.f.Const(t, c)))
 		}
 	}
@@ -3384,10 +3384,10 @@ func (s *simplifier) rewriteSExt(v *ir.Value) *ir.Value {
 			return s.applied(346, s.become(v, form{op: ir.OpSExt}, x))
 		}
 	}
-	// (sext sum:(add.nsw x #c)) if w == 64 && (sum.NumUses() == 1 || isIndex(v) && !isIncrement(sum)) => (add.nsw (sext x) c)
+	// (sext sum:(add.nsw x #c)) if w == 64 && (sum.NumUses() == 1 || isIndex(v) && !analysis.IsIncrement(sum)) => (add.nsw (sext x) c)
 	if arg0.Op == ir.OpAdd && arg0.Has(ir.NSW) && isNarrowInt(arg0.Arg(1)) {
 		sum, x, c := arg0, arg0.Arg(0), arg0.Arg(1).Aux
-		if w == 64 && (sum.NumUses() == 1 || isIndex(v) && !isIncrement(sum)) {
+		if w == 64 && (sum.NumUses() == 1 || isIndex(v) && !analysis.IsIncrement(sum)) {
 			return s.applied(352, s.become(v, form{op: ir.OpAdd, flags: ir.NSW}, s.build(v, t, form{op: ir.OpSExt}, x), s.f.Const(t, c)))
 		}
 	}
