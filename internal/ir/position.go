@@ -9,6 +9,8 @@ type Pos uint32
 type Subprogram struct {
 	Name, LinkageName, File string
 	Line                    int32
+	// Artificial says that the compiler made it up. The text form omits it.
+	Artificial bool
 }
 
 // Position is a place in the source.

@@ -187,7 +187,10 @@ func (p *parser) field(closer token) (f field) {
 	case p.token == ',' || p.token == closer:
 		p.expected("a metadata operand")
 	default:
-		f.number, f.global = p.fieldConstant(closer)
+		start := p.start
+		if f.number, f.global = p.fieldConstant(closer); f.name == "flags" {
+			f.text = p.source[start:p.start]
+		}
 	}
 	return f
 }

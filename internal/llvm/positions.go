@@ -2,6 +2,7 @@ package llvm
 
 import (
 	"path"
+	"strings"
 
 	"github.com/whet-compiler/whet/internal/diag"
 	"github.com/whet-compiler/whet/internal/ir"
@@ -87,6 +88,7 @@ func (p *parser) scope(n node) scope {
 			subprogram = intern(p.reader, &p.interned.subprograms, at, &ir.Subprogram{
 				Name: list.named("name").text, LinkageName: list.named("linkageName").text,
 				File: chain[len(chain)-1].file, Line: int32(list.named("line").number),
+				Artificial: strings.Contains(list.named("flags").text, "DIFlagArtificial"),
 			})
 		}
 		at = list.named("scope").node

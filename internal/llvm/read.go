@@ -28,6 +28,9 @@ type Options struct {
 	Generated bool
 	// Device reads CUDA device code for NVPTX, in place of code for x86-64.
 	Device bool
+	// SkipRefused leaves as a declaration each discardable function that whet
+	// cannot compile. The caller must make sure that nothing needs it.
+	SkipRefused bool
 }
 
 // reader is what all parsers share. While bodies are read, only the fields
@@ -138,7 +141,23 @@ func (r *reader) readBodies(first *parser) ([]*parser, error) {
 	return workers, parallel.Each(len(workers), len(definitions), func(worker, i int) (err error) {
 		p, g := workers[worker], definitions[i]
 		defer parallel.Recover(&err, func() string { return "reading " + g.name })
-		p.attempt(g.contents, func() { p.functionBody(g) })
+		p.attempt(g.contents, func() {
+			if r.options.SkipRefused && g.symbol.IsDiscardable() {
+				defer p.skipIfRefused(g)
+			}
+			p.functionBody(g)
+		})
 		return nil
 	})
+}
+
+// skipIfRefused, when deferred, drops a body whose reading has been refused.
+func (p *parser) skipIfRefused(g *global) {
+	cause := recover()
+	if found, isProblem := cause.(*problem); isProblem && found.inFunction {
+		g.symbol.Func.DropBody()
+		g.definition.typeIDs, p.metadataCache = nil, metadataCache{}
+	} else if cause != nil {
+		panic(cause)
+	}
 }

@@ -80,7 +80,7 @@ func hasFreeSignature(f *ir.Func) bool {
 			return false
 		}
 	}
-	return !f.Sig.Variadic && !isNaked(f)
+	return !f.Sig.Variadic && !IsNaked(f)
 }
 
 func (f calledFunc) propagateConstants() (changed bool) {

@@ -30,7 +30,7 @@ type inferrer struct {
 
 // InferAttrs records what callers may assume of a function.
 func InferAttrs(ctx *pass.Context, f *ir.Func) bool {
-	if f.Symbol.IsInterposable() || isNaked(f) {
+	if f.Symbol.IsInterposable() || IsNaked(f) {
 		return false
 	}
 	n := pass.Scratch[inferrer](ctx)
@@ -50,8 +50,8 @@ func InferAttrs(ctx *pass.Context, f *ir.Func) bool {
 	return f.Attrs != givenAttrs || !slices.Equal(f.Sig.Params, given.Params) || !slices.Equal(f.Sig.Results, given.Results)
 }
 
-// isNaked reports whether assembly text may do the function's work, returning included.
-func isNaked(f *ir.Func) bool {
+// IsNaked reports whether assembly text may do the function's work, returning included.
+func IsNaked(f *ir.Func) bool {
 	end := f.Entry().Last()
 	return end.Op == ir.OpUnreachable && end.Prev() != nil && end.Prev().Op == ir.OpAsm
 }
