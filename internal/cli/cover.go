@@ -17,6 +17,6 @@ func newCover(streams driver.Streams) *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	command.AddCommand(newCoverMerge(streams), newCoverSummary(streams), newCoverHTML(streams))
+	command.AddCommand(newCoverRun(streams), newCoverMerge(streams), newCoverSummary(streams), newCoverHTML(streams))
 	return command
 }

@@ -8,12 +8,18 @@ func (s *Session) Build(inputs []Input, tasks []Task, output string, options Lin
 	if err := s.CheckCompiledOutput(output); err != nil {
 		return nil, err
 	}
+	if err := s.countBeside(tasks, func(int) string { return output }, true); err != nil {
+		return nil, err
+	}
 	objects, err := s.Compile(tasks, ToObject)
 	if err != nil {
 		return nil, err
 	}
 	linked, err := s.link(inputs, objects, options)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.startCounts(tasks, objects); err != nil {
 		return nil, err
 	}
 	return objects, s.install(output, linked)
@@ -40,8 +46,14 @@ func (s *Session) BuildEach(tasks []Task, stage Stage, output string) ([]Result,
 			return nil, err
 		}
 	}
+	if err := s.countBeside(tasks, func(i int) string { return paths[i] }, false); err != nil {
+		return nil, err
+	}
 	results, err := s.Compile(tasks, stage)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.startCounts(tasks, results); err != nil {
 		return nil, err
 	}
 	for i, result := range results {

@@ -66,10 +66,17 @@ func (s *Session) translate(u *unit, extraFlags ...string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		names := choose(s.options.KeepNames, "-fno-discard-value-names", "-fdiscard-value-names")
+		names := choose(u.keepNames, "-fno-discard-value-names", "-fdiscard-value-names")
 		flags = append(source, names, "-Xclang", "-disable-O0-optnone")
 		if u.positions {
 			flags = append(flags, "-gline-tables-only")
+		}
+		if u.countsPath != "" {
+			// Ending lifetimes would add blocks and branches that the source does not have.
+			flags = append(flags, "-Xclang", "-disable-lifetime-markers")
+		}
+		if u.withUnused {
+			flags = append(flags, "-Xclang", "-femit-all-decls")
 		}
 	}
 	flags = append(flags, "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", "-")

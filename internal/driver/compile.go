@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/whet-compiler/whet/internal/codegen"
+	"github.com/whet-compiler/whet/internal/cover/counts"
+	"github.com/whet-compiler/whet/internal/cover/instrument"
 	"github.com/whet-compiler/whet/internal/cuda/kernel"
 	"github.com/whet-compiler/whet/internal/cuda/precompiled"
 	"github.com/whet-compiler/whet/internal/diag"
@@ -47,6 +49,10 @@ type Task struct {
 	withHistory bool
 	// keepsFatBinary leaves embedded device code for whoever links the output.
 	keepsFatBinary bool
+	// countsPath, if set, asks for coverage counters, and is as instrument.Unit.Finish takes it.
+	countsPath string
+	// leavesNoCounts says that the output is no file, and gets none beside it.
+	leavesNoCounts bool
 }
 
 // Tasks returns a task for each input that is not simply linked.
@@ -69,16 +75,20 @@ type Result struct {
 	Dependencies string
 	// Histories are what Inspect has recorded.
 	Histories []*report.History
+
+	countsHeader counts.Header
 }
 
 // unit is one input on its way through the compiler.
 type unit struct {
 	input           Input
 	dependencyFlags []string
-	// positions asks the front end for line tables.
-	positions      bool
-	withHistory    bool
-	keepsFatBinary bool
+	// positions asks the front end for line tables, and withUnused for the functions that nothing uses.
+	positions, withUnused bool
+	keepNames             bool
+	countsPath            string
+	withHistory           bool
+	keepsFatBinary        bool
 	// messages takes what the tools say.
 	messages io.Writer
 	// Bisection varies these; passes, limit and observe are as in opt.Options.
@@ -92,6 +102,8 @@ type unit struct {
 	dependencies string
 	remarks      []pass.Remark
 	histories    []*report.History
+	counting     *instrument.Unit
+	countsHeader counts.Header
 }
 
 func (s *Session) newUnit(task Task) *unit {
@@ -99,6 +111,8 @@ func (s *Session) newUnit(task Task) *unit {
 		input:           task.Input,
 		dependencyFlags: task.DependencyFlags,
 		positions:       s.options.Debug || s.options.Remarks,
+		keepNames:       s.options.KeepNames,
+		countsPath:      task.countsPath,
 		withHistory:     task.withHistory,
 		keepsFatBinary:  task.keepsFatBinary,
 		optimizeIR:      s.options.Optimize,
@@ -124,7 +138,7 @@ func (s *Session) Compile(tasks []Task, stage Stage) ([]Result, error) {
 		if err != nil {
 			failures[i] = s.locate(err, u, stage)
 		}
-		results[i] = Result{u.input, output, u.remarks, u.dependencies, u.histories}
+		results[i] = Result{u.input, output, u.remarks, u.dependencies, u.histories, u.countsHeader}
 		return nil
 	})
 	for i := range messages {
@@ -164,7 +178,13 @@ func (s *Session) compileUnit(u *unit, stage Stage) (output []byte, err error) {
 		return s.compileExecutable(u, stage)
 	case language.Kind == Bril && stage <= ToIR:
 		return s.optimizeBril(u)
+	case u.countsPath != "":
+		return s.compileCounted(u, stage)
 	}
+	return s.compileIR(u, stage)
+}
+
+func (s *Session) compileIR(u *unit, stage Stage) ([]byte, error) {
 	text, err := s.irText(u)
 	if err != nil {
 		return nil, err
@@ -198,6 +218,12 @@ func (s *Session) compileModule(u *unit, module *ir.Module, stage Stage) ([]byte
 	if err := s.optimize(u, module); err != nil {
 		return nil, err
 	}
+	if u.counting != nil {
+		var err error
+		if u.countsHeader, err = u.counting.Finish(u.countsPath); err != nil {
+			return nil, err
+		}
+	}
 	if stage <= ToIR {
 		return s.printIR(module), nil
 	}
@@ -221,7 +247,10 @@ func (s *Session) parse(u *unit, text string) (*ir.Module, error) {
 	case Bril:
 		return s.translateBril(input.Name(), text)
 	}
-	module, err := llvm.Read(input.textName(), text, s.readerOptions(input))
+	module, err := llvm.Read(input.textName(), text, s.readerOptions(u))
+	if err == nil {
+		err = s.addCounters(u, module)
+	}
 	if err == nil && input.Language.Name == cudaLanguage {
 		err = s.addDeviceCode(u, module)
 	} else if err == nil && !u.keepsFatBinary {
@@ -230,12 +259,13 @@ func (s *Session) parse(u *unit, text string) (*ir.Module, error) {
 	return module, err
 }
 
-func (s *Session) readerOptions(input Input) llvm.Options {
+func (s *Session) readerOptions(u *unit) llvm.Options {
 	return llvm.Options{
 		Contract:    s.options.Contract,
 		Reassociate: s.options.Reassociate,
-		KeepNames:   s.options.KeepNames,
-		Generated:   input.isTranslated(),
+		KeepNames:   u.keepNames,
+		Generated:   u.input.isTranslated(),
+		SkipRefused: u.withUnused,
 	}
 }
 

@@ -108,6 +108,7 @@ func (s *Session) translateCUDA(u *unit) (host string, err error) {
 
 func (s *Session) translateDevice(u *unit, messages io.Writer) (err error) {
 	side := &unit{input: u.input, positions: u.positions || s.options.CheckKernels, messages: messages}
+	side.keepNames, side.withUnused = u.keepNames, u.withUnused
 	u.deviceText, err = s.translate(side, source.DeviceFlags()...)
 	return err
 }
@@ -119,9 +120,12 @@ func (s *Session) addDeviceCode(u *unit, host *ir.Module) error {
 			return err
 		}
 	}
-	options := s.readerOptions(u.input)
+	options := s.readerOptions(u)
 	options.Device = true
 	deviceModule, err := llvm.Read(u.input.textName(), u.deviceText, options)
+	if err == nil {
+		err = s.addCounters(u, deviceModule)
+	}
 	if err != nil {
 		return err
 	}
@@ -130,11 +134,15 @@ func (s *Session) addDeviceCode(u *unit, host *ir.Module) error {
 }
 
 func (s *Session) kernelOptions(u *unit) kernel.Options {
-	return kernel.Options{
+	options := kernel.Options{
 		Target:      s.cpu,
 		Optimize:    u.optimizeIR,
 		Check:       s.options.CheckKernels,
 		WantRemarks: s.options.Remarks,
 		Verify:      s.options.Verify,
 	}
+	if u.counting != nil {
+		options.Count = u.counting.Advance
+	}
+	return options
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/whet-compiler/whet/internal/bril/toir"
+	"github.com/whet-compiler/whet/internal/cover/instrument"
 )
 
 // LinkOptions say what the linker is to make.
@@ -62,6 +63,13 @@ func (s *Session) link(inputs []Input, objects []Result, options LinkOptions) (s
 			return "", err
 		}
 		args = append(args, needs.libraries(options)...)
+	}
+	if needs.coverage || s.options.Coverage {
+		object, err := s.cachedObject("cover", instrument.Runtime)
+		if err != nil {
+			return "", err
+		}
+		args = append(args, object)
 	}
 	err = s.invoke(invocation{find: findCC, args: args, output: s.streams.Out, messages: s.streams.Err})
 	if errors.Is(err, ErrReported) {

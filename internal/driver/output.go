@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"golang.org/x/sys/unix"
 )
 
 // maxLinkDepth is how many symbolic links Linux follows in one path.
@@ -58,6 +60,17 @@ func (s *Session) CheckCompiledOutput(path string) error {
 		return problem("the output %s would replace a source file", path).WithHint("choose another name")
 	}
 	return nil
+}
+
+// CheckLateOutput is CheckCompiledOutput for the result of a run, which must not be lost for want of a directory.
+func (s *Session) CheckLateOutput(path string) error {
+	if _, err := os.Stat(path); path != StandardStream && err != nil {
+		directory, _ := filepath.Split(path)
+		if err := unix.Access(directory+".", unix.W_OK); err != nil {
+			return problem("cannot write %s: %v", path, err)
+		}
+	}
+	return s.CheckCompiledOutput(path)
 }
 
 // CheckApart refuses a page and a report of which the second would replace the first.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/whet-compiler/whet/internal/bril/toir"
+	"github.com/whet-compiler/whet/internal/cover/instrument"
 	"github.com/whet-compiler/whet/internal/cuda/cudart"
 	"github.com/whet-compiler/whet/internal/cuda/precompiled"
 )
@@ -18,7 +19,7 @@ import (
 // all simply offered to the linker, because they may not be installed and
 // reading the C++ library would double the time to link a C program.
 type runtimeNeeds struct {
-	cxx, atomic, openMP, bril bool
+	cxx, atomic, openMP, bril, coverage bool
 	// cuda says, of each symbol that may be CUDA's, whether an object defines it.
 	cuda        map[string]bool
 	fatBinaries precompiled.FatBinaries
@@ -92,6 +93,8 @@ func (needs *runtimeNeeds) addSymbol(name string) {
 		needs.cxx = true
 	case name == toir.RuntimeMark:
 		needs.bril = true
+	case name == instrument.RuntimeMark:
+		needs.coverage = true
 	case startsWith("__atomic_"):
 		needs.atomic = true
 	case startsWith("__kmpc_", "GOMP_", "omp_get_", "omp_set_", "omp_in_", "omp_init_"):

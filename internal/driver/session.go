@@ -45,6 +45,8 @@ type Options struct {
 	Remarks bool
 	// CheckKernels makes CUDA kernels report accesses out of bounds and divergent barriers.
 	CheckKernels bool
+	// Coverage makes what Build and BuildEach write count what it runs, in files beside it.
+	Coverage bool
 	// KeepNames keeps the source's names on values and blocks.
 	KeepNames bool
 	// Function, if set, names the only function whose IR is shown.

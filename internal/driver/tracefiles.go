@@ -11,14 +11,18 @@ import (
 )
 
 // ReadTracefiles adds the files to a trace, in order. They are read as
-// streams, and need not be among the inputs that no output may replace.
+// streams, and need not be among the inputs that no output may replace. A
+// directory stands for the counts that programs built with --coverage keep in it.
 func (s *Session) ReadTracefiles(trace *lcov.Trace, paths []string) error {
+	var counted []string
 	for _, path := range paths {
-		if err := s.readTracefile(trace, path); err != nil {
+		if holdsCounts(path) {
+			counted = append(counted, path)
+		} else if err := s.readTracefile(trace, path); err != nil {
 			return err
 		}
 	}
-	return nil
+	return readCounts(trace, counted)
 }
 
 func (s *Session) readTracefile(trace *lcov.Trace, path string) error {
@@ -30,9 +34,6 @@ func (s *Session) readTracefile(trace *lcov.Trace, path string) error {
 		return problem("cannot read %s: %v", path, cause(err))
 	}
 	defer func() { _ = file.Close() }()
-	if info, err := file.Stat(); err == nil && info.IsDir() {
-		return problem("%s is a directory", path).WithHint("name the tracefiles in it")
-	}
 	return trace.Read(path, file)
 }
 

@@ -60,6 +60,9 @@ const (
 	Lane
 	// Clock gives an i64 count of nanoseconds.
 	Clock
+	// Count (counter, i1) adds one to a coverage counter, whose number is a
+	// constant, for each thread that passes true.
+	Count
 
 	// Barrier waits for the threads of the block that have not returned.
 	Barrier
@@ -102,6 +105,7 @@ var ops = [numOps]struct {
 	SharedBase:        {"cuda.shared.base", ir.Stateless, ir.Ptr},
 	Lane:              {"cuda.lane", ir.Stateless, ir.I32},
 	Clock:             {"cuda.clock", waits, ir.I64},
+	Count:             {"cuda.count", waits | ir.ArgMemOnly, ir.Void},
 	Barrier:           {"cuda.barrier", waits, ir.Void},
 	BarrierCount:      {"cuda.barrier.count", waits, ir.I32},
 	SyncWarp:          {"cuda.syncwarp", waits, ir.Void},

@@ -48,6 +48,7 @@ func (c *compiler) vectorize(k *kernel) *gang {
 		g := c.newGang(k)
 		var made *lanes.Gang
 		if made, obstacle = lanes.Vectorize(&c.context, k.thread, g.Func, g.lanes); obstacle == nil {
+			c.lowerCounts(g.Func)
 			c.lowerGang(g)
 			barriers := g.splitAtBarriers(made.Locals)
 			c.remark(k, 0, true, g.describe(made, barriers))

@@ -25,6 +25,8 @@ type Options struct {
 	WantRemarks bool
 	// Verify checks the IR after every pass.
 	Verify bool
+	// Count emits the host code for device.Count, if the module has any.
+	Count func(b ir.Builder, counter int64, amount *ir.Value)
 }
 
 // kernel is a kernel on its way to host code.
@@ -66,6 +68,9 @@ func Compile(deviceModule, host *ir.Module, options Options) (*ir.Symbol, []pass
 	threads := c.module.Funcs()
 	for _, k := range c.kernels {
 		c.compileKernel(k)
+	}
+	for _, f := range c.module.Funcs() {
+		c.lowerCounts(f)
 	}
 	for _, f := range threads {
 		c.lowerThread(f)
@@ -121,6 +126,19 @@ func (c *compiler) compileKernel(k *kernel) {
 		b.Branch(b.Binary(ir.OpOr, isWhole, isOneRow), inGangs, inTurn)
 		c.runGangs(ir.AtEnd(inGangs), k, g)
 		c.runThreads(ir.AtEnd(inTurn), k)
+	}
+}
+
+// lowerCounts needs no atomics: a block stays on one thread of the host, which has counters of its own.
+func (c *compiler) lowerCounts(f *ir.Func) {
+	if c.Count == nil {
+		return
+	}
+	for v := range f.Values() {
+		if device.OpOf(v) == device.Count {
+			c.Count(ir.Before(v), v.Arg(0).Aux, v.Arg(1))
+			v.Remove()
+		}
 	}
 }
 

@@ -62,7 +62,8 @@ func needsThread(v *ir.Value) bool {
 			return true
 		}
 	}
-	return device.OpOf(v) != device.None || runsInLockstep(v) || isAtomic(v) || calls(v, abortBlock)
+	op := device.OpOf(v)
+	return op != device.None && op != device.Count || runsInLockstep(v) || isAtomic(v) || calls(v, abortBlock)
 }
 
 // lowerThread leaves no device operation or shared variable in a function.

@@ -163,7 +163,7 @@ const bothArms = 3
 
 func writes(b *ir.Block) bool {
 	for v := range b.Values() {
-		if v.MayWrite() {
+		if v.MayWrite() && device.OpOf(v) != device.Count {
 			return true
 		}
 	}

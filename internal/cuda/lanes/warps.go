@@ -21,6 +21,8 @@ func (e *emitter) emitDeviceOperation(v *ir.Value, op device.Op) {
 		made.base = e.mask.bits
 	case device.BarrierCount:
 		made.base = device.Emit(e.Builder, op, e.Unary(ir.OpPopcount, e.votes(v.Arg(0))))
+	case device.Count:
+		device.Emit(e.Builder, op, v.Arg(0), e.Unary(ir.OpPopcount, e.votes(v.Arg(1))))
 	case device.Ballot:
 		if votes := e.votes(v.Arg(1)); isUniform {
 			made.base = e.Binary(ir.OpAnd, votes, e.scalar(v.Arg(0)))

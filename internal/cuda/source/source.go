@@ -14,10 +14,13 @@ import (
 	"github.com/whet-compiler/whet/internal/opt/pass"
 )
 
+// HeaderDirectory is where positions say that the CUDA headers are.
+const HeaderDirectory = "/whet/cuda"
+
 // HeaderFlags let any source find the CUDA headers in a temporary directory,
 // whose name stays out of the output.
 func HeaderFlags(directory string) []string {
-	return []string{"-isystem", directory, "-ffile-prefix-map=" + directory + "=/whet/cuda"}
+	return []string{"-isystem", directory, "-ffile-prefix-map=" + directory + "=" + HeaderDirectory}
 }
 
 // HostFlags make clang compile the host side of a source, with no file of NVIDIA's.

@@ -51,7 +51,7 @@ func TestOptions(t *testing.T) {
 }
 
 func TestRefusalsNameTheFlag(t *testing.T) {
-	for flag := range strings.FieldsSeq(`-m32 -mno-sse2 -mno-avx -mfpmath=387 -fsanitize=undefined -pg --coverage -fcf-protection
+	for flag := range strings.FieldsSeq(`-m32 -mno-sse2 -mno-avx -mfpmath=387 -fsanitize=undefined -pg -fprofile-generate -fcf-protection
 		-fno-delete-null-pointer-checks -masm=intel -stdlib=libc++ --target=aarch64-linux-gnu -xfortran -march=pentium4
 		-fmade-up -fno-made-up -Obest -emit-llvm`) {
 		if _, err := parse(flag); err == nil || !strings.Contains(err.Error(), flag) {

@@ -28,6 +28,8 @@ func flagTable() table {
 		{"-ffp-contract=*", setContraction},
 		{"-ffast-math -funsafe-math-optimizations -fassociative-math", setFastMath},
 		{"-fopenmp -fopenmp=libomp", func(c *Command, f flag) error { c.options.OpenMP = !f.negated; return nil }},
+		{"--coverage -coverage -fprofile-arcs", func(c *Command, f flag) error { c.options.Coverage = !f.negated; return nil }},
+		{"-ftest-coverage -fprofile-abs-path -fprofile-update=*", ignore},
 		{"-march=*", func(c *Command, f flag) error { c.options.CPU = f.value; return nil }},
 		{"-target? --target=*", checkTarget},
 		{baselineExtensions, keepBaseline},
@@ -61,7 +63,7 @@ func flagTable() table {
 			"-mpreferred-stack-boundary=* -mincoming-stack-boundary=* -mstackrealign -fpcc-struct-return -ffixed-* " +
 			"-fcall-used-* -fcall-saved-* -fsplit-stack -fleading-underscore -fsingle-precision-constant -fnon-call-exceptions",
 			refuse("whet generates code only for the standard x86-64 System V ABI")},
-		{"-fsanitize* -fprofile-arcs -ftest-coverage --coverage -coverage -fprofile-generate* -fprofile-instr-generate* " +
+		{"-fsanitize* -fprofile-generate* -fprofile-instr-generate* " +
 			"-fcoverage-mapping -finstrument-functions* -p -pg -mfentry -fpatchable-function-entry=* -fxray-instrument",
 			refuse("whet does not instrument code this way")},
 		{"-fcf-protection* -mindirect-branch=* -mfunction-return=* -mretpoline* -mspeculative-load-hardening " +

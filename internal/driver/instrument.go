@@ -1,0 +1,65 @@
+package driver
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/whet-compiler/whet/internal/cover/instrument"
+	"github.com/whet-compiler/whet/internal/cuda/source"
+	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/opt/ipo"
+)
+
+// addCounters instruments a unit's host module, and then any device module, if the unit is to count.
+func (s *Session) addCounters(u *unit, module *ir.Module) error {
+	if u.countsPath == "" {
+		return nil
+	}
+	if u.counting == nil {
+		funcs := module.Funcs()
+		if u.input.Language.Kind != Source && len(funcs) > 0 && !slices.ContainsFunc(funcs, func(f *ir.Func) bool { return f.Subprogram != nil }) {
+			return problem("%s has no line tables, which coverage needs", u.input.Name()).
+				WithHint("make it with clang's -g or -gline-tables-only")
+		}
+		directory, err := os.Getwd()
+		if err != nil {
+			return err
+		}
+		u.counting = instrument.New(module, instrument.Options{Directory: directory, SystemDirectories: s.systemDirectories(u.input)})
+	}
+	u.counting.Count(module)
+	if !u.withUnused {
+		return nil
+	}
+	ipo.Prune(nil, module)
+	for _, symbol := range module.Symbols() {
+		if symbol.Func != nil && symbol.Func.IsDeclaration() && symbol.IsDiscardable() {
+			return problem("the body of %s was skipped, but is needed", symbol.Name)
+		}
+	}
+	return nil
+}
+
+// systemDirectories returns the usual places of system headers, and those in which clang looks for an input's.
+func (s *Session) systemDirectories(input Input) []string {
+	directories := []string{"/usr/include", "/usr/local/include", "/usr/lib", source.HeaderDirectory}
+	if input.Language.Kind != Source {
+		return directories
+	}
+	flags, _ := s.sourceFlags(input) // they have served clang already
+	flags = slices.DeleteFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, "-I") })
+	var messages strings.Builder
+	// The list comes before any error that the missing -I flags may cause.
+	_ = s.invoke(invocation{find: s.clang, args: append(flags, "-E", "-v", os.DevNull), output: io.Discard, messages: &messages})
+	_, list, _ := strings.Cut(messages.String(), "#include <...> search starts here:\n")
+	list, _, _ = strings.Cut(list, "End of search list.")
+	for line := range strings.Lines(list) {
+		if directory := strings.TrimSpace(line); !slices.Contains(filepath.SplitList(os.Getenv("CPATH")), directory) {
+			directories = append(directories, directory)
+		}
+	}
+	return directories
+}
