@@ -43,7 +43,7 @@ const (
 	numUnknownKinds
 )
 
-// unknown has either a value or a loop.
+// unknown has either a value or a loop, unless it is Fresh.
 type unknown struct {
 	value *ir.Value
 	kind  unknownKind
@@ -79,7 +79,8 @@ func (in *Inductions) valueUnknown(v *ir.Value, kind unknownKind) Unknown {
 	return ids[kind]
 }
 
-func (in *Inductions) iteration(loop *Loop) Unknown {
+// Iteration returns the unknown that numbers a loop's iterations from 0.
+func (in *Inductions) Iteration(loop *Loop) Unknown {
 	if !in.iterationOf.Has(loop.Header.ID) {
 		in.iterationOf.Set(loop.Header.ID, in.newUnknown(unknown{loop: loop}))
 	}
@@ -211,7 +212,7 @@ type Recurrence struct {
 
 // Split writes a form as a recurrence whose parts do not change within a loop.
 func (in *Inductions) Split(a Affine, loop *Loop) (Recurrence, bool) {
-	counter := in.iteration(loop)
+	counter := in.Iteration(loop)
 	for _, t := range a.Terms {
 		for i, id := range t.Factors {
 			switch u := &in.unknowns[id]; {
@@ -224,23 +225,7 @@ func (in *Inductions) Split(a Affine, loop *Loop) (Recurrence, bool) {
 			}
 		}
 	}
-	start := len(in.terms)
-	for _, t := range a.Terms {
-		if !slices.Contains(t.Factors[:], counter) {
-			in.terms = append(in.terms, t)
-		}
-	}
-	r := Recurrence{Start: Affine{a.Const, slices.Clip(in.terms[start:])}}
-	start = len(in.terms)
-	for _, t := range a.Terms {
-		if i := slices.Index(t.Factors[:], counter); i >= 0 {
-			t.Factors[i] = 0
-			sortFactors(t.Factors[:])
-			in.terms = append(in.terms, t)
-		}
-	}
-	r.Step = in.collect(0, start)
-	return r, true
+	return in.Factor(a, counter), true
 }
 
 // interval is a range of signed numbers, ends included.

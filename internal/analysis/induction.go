@@ -297,7 +297,7 @@ func (in *Inductions) derivePhi(phi *ir.Value, ext extension) (Affine, bool) {
 		}
 		_, step, _ = in.addedTo(c.Next, c.Loop, anyExtension)
 	}
-	travelled, ok := in.Mul(step, in.single(in.iteration(c.Loop)))
+	travelled, ok := in.Mul(step, in.single(in.Iteration(c.Loop)))
 	return in.AddScaled(in.form(c.First, ext), travelled, 1), ok
 }
 

@@ -5,6 +5,7 @@ import (
 	"github.com/whet-compiler/whet/internal/opt/ipo"
 	"github.com/whet-compiler/whet/internal/opt/loop"
 	"github.com/whet-compiler/whet/internal/opt/memory"
+	"github.com/whet-compiler/whet/internal/opt/nest"
 	"github.com/whet-compiler/whet/internal/opt/pass"
 	"github.com/whet-compiler/whet/internal/opt/scalar"
 	"github.com/whet-compiler/whet/internal/opt/simplify"
@@ -59,6 +60,7 @@ var passes = []Pass{
 	{Name: "indvars", Summary: "Widen and merge counters, compute exit values, and delete idle loops", Func: loop.IndVars},
 	{Name: "idioms", Summary: "Turn loops that fill or copy into memset and memcpy", Func: loop.Idioms, MachineOnly: true},
 	{Name: "unroll", Summary: "Replace short loops by their iterations", Func: loop.Unroll},
+	{Name: "nest", Summary: "Interchange, jam and tile the loops of a nest", Func: nest.Optimize, MachineOnly: true},
 	{Name: "vectorize", Summary: "Run the iterations of inner loops side by side", Func: vectorize.Loops, MachineOnly: true},
 	{Name: "version", Summary: "Copy loops to keep in registers what memory would carry, if arrays do not overlap", Func: loop.Version, MachineOnly: true},
 	{Name: "unrolllate", Summary: "Unroll the short and the tiny loops that were not vectorized", Func: loop.UnrollLate},

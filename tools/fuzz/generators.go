@@ -44,6 +44,10 @@ func generators() []generator {
 		prepare: "$CLANG -c" + sameBits + "driver.c && $CLANG" + sameBits + "case.c driver.o -lm -o program",
 		builds:  wholeProgramBuilds("-fno-math-errno case.c", "driver.o"),
 	}, {
+		name: "matrices", batch: kernelsPerCase, files: matrixFiles,
+		prepare: "$CLANG -O1 -c" + sameBits + "driver.c && $CLANG" + sameBits + "case.c driver.o -lm -o program",
+		builds:  []build{{command: frontEnd + "case.c -o case.ll && " + whetBuild("-O2 --cpu native case.ll driver.o")}},
+	}, {
 		name: "signatures", batch: signaturesPerCase, files: signatureFiles,
 		prepare: "gcc -w -Wno-psabi -march=x86-64-v3 -c caller.c callee.c && gcc caller.o callee.o -o program",
 		builds:  append(mixedBuilds("caller", "callee"), mixedBuilds("callee", "caller")...),

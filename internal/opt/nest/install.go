@@ -1,0 +1,57 @@
+package nest
+
+import (
+	"slices"
+
+	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/opt/loop"
+)
+
+// install puts a tree before the root loop, which stays for when an assumption
+// fails, or when the loops are shorter than the tree was made for. It returns
+// how many checks are made.
+func (n *nest) install(tree body, longEnough []form) (checks int) {
+	loop.Close(n.Dom, n.root, &n.Updater)
+	before, latch := n.root.Preheader(), n.root.Latch()
+	exit := latch.Succs[n.Inductions.Trips(n.root).Exact().Exit]
+	original := before.SplitEdge(0)
+	before.ClearTerminator()
+	e := &emitter{nest: n, b: ir.AtEnd(before).At(loop.Pos(n.root)), values: map[*variable]*ir.Value{}, depths: map[*variable]int{}}
+	require := func(condition *ir.Value) {
+		next := n.f.NewBlock()
+		e.b.Branch(condition, next, original)
+		e.startBlock(next)
+		checks++
+	}
+	if len(longEnough) > 0 {
+		require(e.allHold(longEnough))
+	}
+	for _, l := range n.limits {
+		shifted := e.b.BinaryConst(ir.OpAdd, e.value(l.parameter), 1<<l.bits)
+		require(e.b.Compare(ir.ULE, shifted, n.f.Const(ir.I64, 2<<l.bits)))
+	}
+	if len(n.nonNegative) > 0 {
+		require(e.allHold(n.nonNegative))
+	}
+	for _, pair := range n.disjoint {
+		require(e.b.Binary(ir.OpOr, e.endsBefore(pair[0], pair[1]), e.endsBefore(pair[1], pair[0])))
+	}
+	e.statements(nil, tree, false)
+	for phi := range exit.Block.Phis() {
+		v := phi.Arg(exit.Index)
+		if i := slices.IndexFunc(n.results, func(r result) bool { return r.value == v }); i >= 0 {
+			v = e.value(n.results[i].variable)
+		}
+		phi.AddArg(v)
+	}
+	e.b.Jump(exit.Block)
+	return checks
+}
+
+// endsBefore returns whether one array lies wholly below another. The two ends may lie outside
+// the address space, where loops do not run, so it is their signed difference that counts.
+func (e *emitter) endsBefore(lower, upper *extent) *ir.Value {
+	address := func(a *extent) *ir.Value { return e.b.Emit(ir.OpPtrToInt, ir.I64, a.base.outside) }
+	gap := e.b.Binary(ir.OpAdd, e.b.Binary(ir.OpSub, address(upper), address(lower)), e.b.Binary(ir.OpAdd, e.least(upper.lows), e.least(lower.negatedEnds)))
+	return e.b.Compare(ir.SGE, gap, e.f.Const(ir.I64, 0))
+}

@@ -1,0 +1,148 @@
+// Package nest owns the transformations of whole loop nests. It lifts a nest
+// to a tree of counted loops whose addresses are polynomials, searches for the
+// arrangement with the fewest predicted cycles, and puts that before the
+// original, behind checks of what it had to assume. docs/loop-nests.md has more.
+//
+// It expects rotated loops with wide counters, whose invariants have left. It
+// reorders only operations that do not depend on each other, so every result
+// keeps its bits.
+package nest
+
+import (
+	"slices"
+
+	"github.com/whet-compiler/whet/internal/analysis"
+	"github.com/whet-compiler/whet/internal/analysis/polyhedron"
+	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/opt/cycles"
+	"github.com/whet-compiler/whet/internal/opt/loop"
+	"github.com/whet-compiler/whet/internal/opt/pass"
+	"github.com/whet-compiler/whet/internal/target"
+)
+
+const (
+	maxHeight = 4
+	// These count instructions of the IR, and statements of a tree.
+	maxLiftedSize, maxTransformedSize = 500, 700
+	maxOverlapChecks                  = 32
+	// maxExpandedBytes bounds the stack space that one loop's variables take as arrays.
+	maxExpandedBytes = 20 << 10
+	// nestSteps bounds the search in one nest, and functionSteps that in all of a function's.
+	nestSteps, functionSteps = 1 << 20, 1 << 23
+)
+
+// nest is what is known of the loop nest in hand.
+type nest struct {
+	*loop.Tools
+	f    *ir.Func
+	root *analysis.Loop
+	core *target.Core
+	// abandoned says that something could not be represented, so no tree is to be trusted.
+	abandoned bool
+
+	symbols     map[analysis.Unknown]*variable
+	results     []result
+	narrow      []narrowCount
+	comparisons map[*node]comparison
+
+	assumptions
+	arrays   []*array
+	disjoint [][2]*extent
+
+	solver  polyhedron.Solver
+	meeting meeting
+	steps   int
+
+	halfway map[*variable]float64
+	paces   map[*node]pace
+	levels  []level
+}
+
+func (n *nest) isSpent() bool { return n.abandoned || n.steps+n.solver.Steps > nestSteps }
+
+// Optimize is the pass that rearranges loop nests.
+func Optimize(ctx *pass.Context, f *ir.Func) bool {
+	if len(f.Blocks) == 1 || f.Attrs&(ir.StrictFP|ir.Cold) != 0 || ctx.Target.VectorBits() == 0 || !slices.ContainsFunc(analysis.Loops(f).Loops, isRoot) {
+		return false
+	}
+	tools, changed := loop.Prepare(ctx, f)
+	if tools.Nest.Irreducible {
+		return changed
+	}
+	var done *analysis.Loop
+	spent := 0
+	for _, root := range tools.Nest.Loops {
+		if done != nil && done.Contains(root.Header) || spent > functionSteps || !isRoot(root) {
+			continue
+		}
+		n := &nest{Tools: tools, f: f, root: root, symbols: map[analysis.Unknown]*variable{}, comparisons: map[*node]comparison{}}
+		transformed, settled := n.optimize()
+		if spent += n.steps + n.solver.Steps; settled {
+			done = root
+		}
+		changed = changed || transformed
+	}
+	if changed {
+		f.RemoveUnreachable()
+	}
+	return changed
+}
+
+func isRoot(l *analysis.Loop) bool { return l.Height > 0 && l.Height <= maxHeight && isCandidate(l) }
+
+// optimize reports whether it changed the nest, and whether the nests within need no try of their own.
+func (n *nest) optimize() (transformed, settled bool) {
+	n.Focus(n.root)
+	tree := n.lift()
+	if n.survey(tree, nil); n.abandoned || n.mayTouchErrno(tree) {
+		return false, false
+	}
+	// Fewer things change within an inner nest, so more of its arrays may be told apart.
+	n.separateArrays()
+	obscure := slices.ContainsFunc(n.arrays, func(a *array) bool { return len(a.entangled) > 0 || a.written && a.accesses[0].subscripts == nil })
+	if obscure && n.root.Height > 1 {
+		return false, false
+	}
+	n.core, n.halfway, n.paces = n.Target.Model().Core(), map[*variable]float64{}, map[*node]pace{}
+	tree = rewriteList(nil, tree, false, n.promoted)
+	n.setLevels(tree)
+	var decisions []decision
+	tree = rewriteList(nil, tree, false, func(s *site) body {
+		p := n.improve(s, maxCopies)
+		decisions = append(decisions, p.decisions...)
+		return p.list
+	})
+	if len(decisions) == 0 || n.abandoned {
+		return false, !n.abandoned
+	}
+	var longEnough []form
+	for _, d := range decisions {
+		if !d.longEnough.IsConst() {
+			longEnough = keepLeast(longEnough, d.longEnough)
+		}
+	}
+	n.install(tree, longEnough)
+	n.remark(decisions)
+	return true, true
+}
+
+// mayTouchErrno reports whether an access may see what a square root does.
+func (n *nest) mayTouchErrno(tree body) bool {
+	for x := range walk(tree...) {
+		if x.kind != compute || !x.source.MayWrite() {
+			continue
+		}
+		for _, r := range referencesIn(tree, nil) {
+			if n.Aliases.MayEverModify(x.source, analysis.LocationOf(r.source)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (n *nest) remark(decisions []decision) {
+	for _, d := range decisions {
+		n.Remark("nest", n.f, d.pos, true, "loop %s: predicted %s cycles for every 100 before (%s)", d.what, cycles.Format(float32(100*d.after/d.before)), cycles.Format(float32(d.before)))
+	}
+}
