@@ -9,6 +9,7 @@ import (
 	"github.com/whet-compiler/whet/internal/opt/pass"
 	"github.com/whet-compiler/whet/internal/opt/scalar"
 	"github.com/whet-compiler/whet/internal/opt/simplify"
+	"github.com/whet-compiler/whet/internal/opt/slp"
 	"github.com/whet-compiler/whet/internal/opt/vectorize"
 )
 
@@ -62,6 +63,7 @@ var passes = []Pass{
 	{Name: "unroll", Summary: "Replace short loops by their iterations", Func: loop.Unroll},
 	{Name: "nest", Summary: "Interchange, jam and tile the loops of a nest", Func: nest.Optimize, MachineOnly: true},
 	{Name: "vectorize", Summary: "Run the iterations of inner loops side by side", Func: vectorize.Loops, MachineOnly: true},
+	{Name: "slp", Summary: "Pack like operations of straight-line code into vectors", Func: slp.Vectorize, MachineOnly: true},
 	{Name: "version", Summary: "Copy loops to keep in registers what memory would carry, if arrays do not overlap", Func: loop.Version, MachineOnly: true},
 	{Name: "unrolllate", Summary: "Unroll the short and the tiny loops that were not vectorized", Func: loop.UnrollLate},
 	{Name: "strength", Summary: "Give inner loops as few counters as their addresses need", Func: loop.Strength, MachineOnly: true},

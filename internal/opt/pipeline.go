@@ -62,7 +62,7 @@ var optimized = slices.Concat(
 	cleanedUp("vectorize", tidy, run("licm")),
 	run("carry", "version", "pre"),
 	cleanedUp("unrolllate", tidy, run("gvn", "loads")),
-	run("stores", "fills", "dce"),
+	run("stores", "slp", "fills", "dce"),
 	tidy,
 	cleanedUp("strength", run("cfg")),
 	run("sqrt", "divrem", "fuse", "sink"),

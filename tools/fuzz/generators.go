@@ -48,6 +48,10 @@ func generators() []generator {
 		prepare: "$CLANG -O1 -c" + sameBits + "driver.c && $CLANG" + sameBits + "case.c driver.o -lm -o program",
 		builds:  []build{{command: frontEnd + "case.c -o case.ll && " + whetBuild("-O2 --cpu native case.ll driver.o")}},
 	}, {
+		name: "lanes", batch: nestsPerCase, files: laneFiles,
+		prepare: "$CLANG -c" + sameBits + "driver.c && $CLANG" + sameBits + "case.c driver.o -lm -o program",
+		builds:  wholeProgramBuilds("-fno-math-errno case.c", "driver.o"),
+	}, {
 		name: "signatures", batch: signaturesPerCase, files: signatureFiles,
 		prepare: "gcc -w -Wno-psabi -march=x86-64-v3 -c caller.c callee.c && gcc caller.o callee.o -o program",
 		builds:  append(mixedBuilds("caller", "callee"), mixedBuilds("callee", "caller")...),
@@ -66,7 +70,8 @@ func wholeProgramBuilds(source, objects string) []build {
 	return []build{
 		{command: frontEnd + source + " -o case.ll && " + whetBuild("-O0 case.ll "+objects)},
 		{command: whetBuild("-O2 --cpu native case.ll " + objects)},
-		{command: optimize + whetBuild("-O2 --cpu native optimized.ll "+objects)},
+		// clang's optimizer has faults too.
+		{optimize + whetBuild("-O2 --cpu native optimized.ll "+objects), optimize + "$CLANG -w optimized.ll " + objects + " -lm -lstdc++ -o program"},
 	}
 }
 

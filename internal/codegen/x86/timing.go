@@ -145,6 +145,10 @@ func (m *cycleModel) timeLaneByLane(op ir.Op, t, arg ir.Type, action target.Acti
 	switch {
 	case op == ir.OpVector:
 		return m.timeAssembly(t, 0), true
+	case op == ir.OpLoad && lanes == 3:
+		return inTurn(sideBySide(2, m.chain(t, lanesLoad)), m.chain(t, pick(t.Size() > blockBytes, blockInsert, lanesShuffle))), true
+	case op == ir.OpStore && lanes == 3:
+		return inTurn(m.chain(arg, pick(arg.Size() > blockBytes, blockExtract, lanesShuffle)), sideBySide(2, m.chain(arg, lanesStore))), true
 	case op == ir.OpReduce && arg.Elem() == ir.I1:
 		return m.chain(arg, signsToInt, intAdd), true
 	case op == ir.OpReduce:

@@ -23,7 +23,14 @@ func (m *cycleModel) TimingOf(v *ir.Value) target.Timing {
 		timing.Latency = callCost
 		return timing
 	case ir.OpShuffle:
+		if alternatingDifference(v) != nil {
+			return m.chain(t, floatAdd)
+		}
 		return m.timeShuffle(v)
+	case ir.OpFAdd, ir.OpFSub:
+		if alternatingDifference(v.OnlyUser()) != nil {
+			return target.Timing{}
+		}
 	case ir.OpVector, ir.OpSplat, ir.OpExtract, ir.OpGather:
 		return m.timeLaneTraffic(v)
 	case ir.OpSDiv, ir.OpUDiv, ir.OpSRem, ir.OpURem:
@@ -80,6 +87,7 @@ func (m *cycleModel) timeLoad(v *ir.Value) target.Timing {
 	case user.Op == ir.OpVector || user.Op == ir.OpSplat:
 		// The user pays for it.
 		return target.Timing{}
+	case v.Type.Lanes() == 3:
 	case user.Op.Shape() == ir.ShapeIntBinary || user.Op.Shape() == ir.ShapeFloatBinary:
 		// It needs no slot if the other argument does not take its place.
 		if user.Arg(1) == v || user.Op.IsCommutative() && !isFoldable(user.Arg(1)) {

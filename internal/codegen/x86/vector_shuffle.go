@@ -127,6 +127,9 @@ func (sh byteShuffle) staysInBlocks() bool {
 func (s *selector) selectShuffle(v *ir.Value) isa.Operand {
 	t, mask, args := v.Type, v.ShuffleMask(), [2]*ir.Value{v.Arg(0), v.Arg(1)}
 	length, size := args[0].Type.Lanes(), max(vectorBytes(t), vectorBytes(args[0].Type))
+	if difference := alternatingDifference(v); difference != nil {
+		return s.lanewise(precisions{isa.VADDSUBPS, isa.VADDSUBPD}.of(t), s.held(difference.Arg(0)), s.held(difference.Arg(1)))
+	}
 	if loaded := s.shuffleFromMemory(v); loaded.Kind != isa.None {
 		return loaded
 	}
@@ -155,6 +158,28 @@ func (s *selector) selectShuffle(v *ir.Value) isa.Operand {
 	sh.zeroSecond = isZeroVector(args[1])
 	sh.fit = packingsOf(args[0]) & packingsOf(args[1])
 	return s.shuffle(sh)
+}
+
+// alternatingDifference returns the subtraction of a shuffle that takes its even
+// lanes from that and its odd ones from the sum of the same arguments, or nil.
+func alternatingDifference(v *ir.Value) *ir.Value {
+	if v == nil || v.Op != ir.OpShuffle || !isSSEFloat(v.Type) || v.Type != v.Arg(0).Type || v.Type.Size() > 32 {
+		return nil
+	}
+	difference, sum, flip := v.Arg(0), v.Arg(1), 0
+	if sum.Op == ir.OpFSub {
+		difference, sum, flip = sum, difference, 1
+	}
+	if difference.Op != ir.OpFSub || sum.Op != ir.OpFAdd || difference.Block != v.Block ||
+		(sum.Arg(0) != difference.Arg(0) || sum.Arg(1) != difference.Arg(1)) && (sum.Arg(0) != difference.Arg(1) || sum.Arg(1) != difference.Arg(0)) {
+		return nil
+	}
+	for i, pick := range v.ShuffleMask() {
+		if pick >= 0 && int(pick) != (i%2^flip)*v.Type.Lanes()+i {
+			return nil
+		}
+	}
+	return difference
 }
 
 // shuffleFromMemory does a shuffle that repeats one lane of a load as a load, if it is one.
