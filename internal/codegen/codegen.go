@@ -82,7 +82,7 @@ func describePositions(description *object.Function, f *ir.Func) {
 	for _, p := range f.Positions {
 		position := object.Position{File: p.File, Line: int(p.Line), Column: int(p.Column), Function: f.Name(), InlinedAt: uint32(p.InlinedAt)}
 		if p.Subprogram != nil {
-			position.Function, position.LinkageName = p.Subprogram.Name, p.Subprogram.LinkageName
+			position.Function, position.LinkageName, position.FunctionLine = p.Subprogram.Name, p.Subprogram.LinkageName, int(p.Subprogram.Line)
 		}
 		description.Positions = append(description.Positions, position)
 	}

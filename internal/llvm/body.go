@@ -78,7 +78,7 @@ func (p *parser) functionBody(g *global) {
 	entry := f.StartBody()
 	p.out = ir.AtEnd(entry)
 	p.blocks = append(p.blocks, blockFacts{origin: entry})
-	p.startPositions()
+	p.startPositions(g)
 	if p.outlining {
 		p.outliner = &outliner{Outline: Outline{Name: g.name, Func: f}, indexOf: map[ir.BlockID]int{}}
 	}
@@ -192,6 +192,8 @@ func (p *parser) statement() {
 	}
 	if p.token == ',' {
 		p.annotate(start, p.attachments())
+	} else if p.usesTextPositions() {
+		p.annotate(start, attachments{})
 	}
 }
 
@@ -252,9 +254,13 @@ type place struct {
 	block  *ir.Block
 	last   *ir.Value
 	blocks int
+	// offset is where the statement is in the text.
+	offset int
 }
 
-func (p *parser) mark() place { return place{p.out.Block(), p.out.Block().Last(), len(p.order)} }
+func (p *parser) mark() place {
+	return place{p.out.Block(), p.out.Block().Last(), len(p.order), p.start}
+}
 
 // next returns the first instruction after the place in its block, or nil.
 func (at place) next() *ir.Value {
@@ -274,6 +280,9 @@ func (p *parser) annotate(start place, attached attachments) {
 		p.annotateOnly(first, start.block.Last(), attached)
 	}
 	pos := p.position(attached.location)
+	if p.usesTextPositions() {
+		pos = p.out.AddPosition(ir.Position{File: p.textName, Line: p.lineAt(start.offset), Subprogram: p.out.Subprogram})
+	}
 	apply := func(v *ir.Value) {
 		for ; v != nil; v = v.Next() {
 			v.Pos = pos

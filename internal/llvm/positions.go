@@ -2,6 +2,7 @@ package llvm
 
 import (
 	"path"
+	"sort"
 	"strings"
 
 	"github.com/whet-compiler/whet/internal/diag"
@@ -14,10 +15,27 @@ type scope struct {
 	subprogram *ir.Subprogram
 }
 
-func (p *parser) startPositions() {
+func (p *parser) startPositions(g *global) {
 	p.positions = nil
 	p.out.Subprogram = p.scope(p.definition.subprogram).subprogram
+	if p.usesTextPositions() {
+		p.out.Subprogram = &ir.Subprogram{Name: g.name, File: p.textName, Line: p.lineAt(g.start)}
+	}
 }
+
+func (p *parser) usesTextPositions() bool {
+	return p.options.TextPositions && !p.definition.subprogram.exists()
+}
+
+func lineStarts(source string) (starts []int) {
+	offset := 0
+	for line := range strings.Lines(source) {
+		starts, offset = append(starts, offset), offset+len(line)
+	}
+	return starts
+}
+
+func (r *reader) lineAt(offset int) int32 { return int32(sort.SearchInts(r.lineStarts, offset+1)) }
 
 // position reads a DILocation into the function's table.
 func (p *parser) position(n node) ir.Pos {

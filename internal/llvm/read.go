@@ -31,6 +31,8 @@ type Options struct {
 	// SkipRefused leaves as a declaration each discardable function that whet
 	// cannot compile. The caller must make sure that nothing needs it.
 	SkipRefused bool
+	// TextPositions gives a function without debug information the positions of its own text.
+	TextPositions bool
 }
 
 // reader is what all parsers share. While bodies are read, only the fields
@@ -54,6 +56,10 @@ type reader struct {
 	// brokenOff says that the scan could not reach the end of the file.
 	brokenOff bool
 
+	// lineStarts has the offset of each line if Options.TextPositions is set.
+	lineStarts []int
+	textName   string
+
 	blockAddresses map[blockName]*blockAddress
 	// initializedSize counts the bytes that initializers have spelled out.
 	initializedSize int64
@@ -76,7 +82,10 @@ func Read(file, source string, options Options) (*ir.Module, error) {
 func (r *reader) readFile(file, source string) (err error) {
 	defer parallel.Recover(&err, func() string { return "reading " + file })
 	source = diag.TrimBOM(source)
-	r.module, r.alignOfI128 = ir.NewModule(file), 16
+	r.textName, r.module, r.alignOfI128 = file, ir.NewModule(file), 16
+	if r.options.TextPositions {
+		r.lineStarts = lineStarts(source)
+	}
 	if err := r.read(source); err != nil {
 		return err
 	}

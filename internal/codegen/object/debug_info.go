@@ -61,7 +61,7 @@ func (p *placement) addDebugInfo() {
 		d.addOrigin(s.position.functionName())
 	}
 	name := root.position.functionName()
-	d.addNamedEntry(functionEntry, functionName{cmp.Or(name.source, p.code.Name), name.linkage})
+	d.addNamedEntry(functionEntry, functionName{source: cmp.Or(name.source, p.code.Name), linkage: name.linkage})
 	d.entries.addUnsigned(d.fileNumber(root.position.File))
 	d.entries.addUnsigned(root.position.Line)
 	d.entries.addAddress(8, p.at(0))
@@ -96,6 +96,7 @@ func (d *debugInfo) addOrigin(name functionName) {
 	if _, ok := d.origins[name]; !ok {
 		d.origins[name] = d.entries.size()
 		d.addNamedEntry(originEntry, name)
+		d.entries.addUnsigned(name.line)
 		d.entries.addBytes(inlined)
 	}
 }
@@ -185,7 +186,7 @@ func abbreviations() *contents {
 	}
 	add(functionEntry, dwarf.TagSubprogram, 1, function[1:]...)
 	add(mangledFunctionEntry, dwarf.TagSubprogram, 1, function...)
-	origin := []attribute{{dwarf.AttrLinkageName, text}, {dwarf.AttrName, text}, {dwarf.AttrInline, data1}}
+	origin := []attribute{{dwarf.AttrLinkageName, text}, {dwarf.AttrName, text}, {dwarf.AttrDeclLine, udata}, {dwarf.AttrInline, data1}}
 	add(originEntry, dwarf.TagSubprogram, 0, origin[1:]...)
 	add(mangledOriginEntry, dwarf.TagSubprogram, 0, origin...)
 	add(inlinedCallEntry, dwarf.TagInlinedSubroutine, 1, []attribute{

@@ -7,6 +7,8 @@ type Position struct {
 	// Function is the source's name for the function around it, and
 	// LinkageName its mangled name, if it has one.
 	Function, LinkageName string
+	// FunctionLine is that function's first.
+	FunctionLine int
 	// InlinedAt is the position of the call that it was inlined at, or 0.
 	InlinedAt uint32
 }

@@ -12,9 +12,14 @@ type scope struct {
 	bounds []int32
 }
 
-type functionName struct{ source, linkage string }
+type functionName struct {
+	source, linkage string
+	line            int
+}
 
-func (p *Position) functionName() functionName { return functionName{p.Function, p.LinkageName} }
+func (p *Position) functionName() functionName {
+	return functionName{p.Function, p.LinkageName, p.FunctionLine}
+}
 
 type scopeKey struct {
 	functionName
