@@ -26,6 +26,7 @@ lint: setup-test
 	$(CC) -fsyntax-only -Wall -Wextra -Werror internal/bril/toir/runtime/bril.c
 	$(CC) -fsyntax-only -Wall -Wextra -Werror -D_GNU_SOURCE -Iinternal/cuda/include -Iinternal/cuda/kernel/support \
 		internal/cuda/cudart/c/*.c internal/cuda/kernel/support/*.c
+	cat internal/profile/sampler/c/*.c | $(CC) -fsyntax-only -Wall -Wextra -Werror -D_GNU_SOURCE -Iinternal/profile/sampler/c -x c -
 	tsc --project internal/report
 
 # Only compiling and running need x86-64 Linux.

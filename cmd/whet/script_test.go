@@ -37,7 +37,7 @@ func TestScripts(t *testing.T) {
 			})
 			return nil
 		},
-		Cmds:      map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus},
+		Cmds:      map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus, "share": expectShare},
 		Condition: hostCondition,
 	})
 }

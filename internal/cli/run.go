@@ -34,18 +34,23 @@ func newRun(streams driver.Streams) *cobra.Command {
 	return command
 }
 
-func run(j job, args []string) error {
+// buildProgram compiles and links a job's inputs for a run on this machine, and gives the objects to compiled.
+func (j job) buildProgram(args []string, compiled func([]driver.Result) error) (driver.Program, error) {
 	if err := j.CheckHost(); err != nil {
-		return err
+		return driver.Program{}, err
 	}
 	objects, err := j.Compile(driver.Tasks(j.inputs), driver.ToObject)
 	if err != nil {
-		return err
+		return driver.Program{}, err
 	}
-	if err := j.reportRemarks(objects, j.streams.Err); err != nil {
-		return err
+	if err := compiled(objects); err != nil {
+		return driver.Program{}, err
 	}
-	program, err := j.LinkProgram(j.inputs, objects, args)
+	return j.LinkProgram(j.inputs, objects, args)
+}
+
+func run(j job, args []string) error {
+	program, err := j.buildProgram(args, func(objects []driver.Result) error { return j.reportRemarks(objects, j.streams.Err) })
 	if err != nil {
 		return err
 	}

@@ -78,6 +78,9 @@ func (s *Session) translate(u *unit, extraFlags ...string) (string, error) {
 		if u.withUnused {
 			flags = append(flags, "-Xclang", "-femit-all-decls")
 		}
+		if s.options.Profile {
+			flags = append(flags, "-fdebug-info-for-profiling")
+		}
 	}
 	flags = append(flags, "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", "-")
 	var text strings.Builder

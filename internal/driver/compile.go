@@ -261,11 +261,12 @@ func (s *Session) parse(u *unit, text string) (*ir.Module, error) {
 
 func (s *Session) readerOptions(u *unit) llvm.Options {
 	return llvm.Options{
-		Contract:    s.options.Contract,
-		Reassociate: s.options.Reassociate,
-		KeepNames:   u.keepNames,
-		Generated:   u.input.isTranslated(),
-		SkipRefused: u.withUnused,
+		Contract:      s.options.Contract,
+		Reassociate:   s.options.Reassociate,
+		KeepNames:     u.keepNames,
+		Generated:     u.input.isTranslated(),
+		SkipRefused:   u.withUnused,
+		TextPositions: s.options.Profile && u.input.Language.Kind != Source,
 	}
 }
 

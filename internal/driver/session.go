@@ -34,6 +34,8 @@ type Options struct {
 	Passes []string
 	// Debug writes line tables.
 	Debug bool
+	// Profile goes with Debug. It gives inlined functions their whole names, and LLVM IR without line tables its own lines.
+	Profile bool
 	// Shared makes code that may go into a shared library.
 	Shared bool
 	// Contract allows fused multiply-adds, and Reassociate reordered sums and products.

@@ -19,8 +19,8 @@ var assets embed.FS
 // stylesheet, and KIND.js finds Data as JSON in the element "data".
 type page struct {
 	kind string
-	// modules are the scripts that KIND.js imports, besides layout.js.
-	modules []string
+	// modules are the scripts that KIND.js imports, besides layout.js, and styles the stylesheets that go with them.
+	modules, styles []string
 	// Heading says what the page shows, and Subject of which files.
 	Heading, Subject string
 	Data             any
@@ -42,7 +42,7 @@ func (p page) render() ([]byte, error) {
 
 // prepare sets the page's style and script, and returns the template for all pages of its kind.
 func (p *page) prepare() (*template.Template, error) {
-	style, err := concatenate(".css", "layout", p.kind)
+	style, err := concatenate(".css", slices.Concat([]string{"layout"}, p.styles, []string{p.kind})...)
 	if err != nil {
 		return nil, err
 	}

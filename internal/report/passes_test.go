@@ -55,7 +55,7 @@ func (b browser) do(action chromedp.Action[chromedp.Void]) {
 // awaitScript waits for the page's script, which may not have run when a navigation returns.
 func (b browser) awaitScript() {
 	b.Helper()
-	b.do(chromedp.WaitVisible(chromedp.CSS(".line, .block, .heat")))
+	b.do(chromedp.WaitVisible(chromedp.CSS(".line, .frame, .block, .heat")))
 }
 
 // reload empties the page first, so that the old one cannot pass for the new.

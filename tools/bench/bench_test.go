@@ -51,6 +51,12 @@ func TestManifest(t *testing.T) {
 	if got, want := strings.Join(names, ","), "reads open bench.json,reads,unequal,library,reads,unequal,library"; got != want {
 		t.Errorf("got rows %s, want %s in\n%s", got, want, &out)
 	}
+
+	out.Reset()
+	err = run([]string{"-whet", whet, "-profile", "-runs", "1", "-only", "reads", "testdata/bench.json"}, &out)
+	if err != nil || !regexp.MustCompile(`plain +ratio\nreads open bench.json( +\d+\.\d{3}){3}\n`).MatchString(out.String()) {
+		t.Errorf("got %v and\n%s", err, &out)
+	}
 }
 
 func TestManifestErrors(t *testing.T) {

@@ -31,6 +31,7 @@ func run(args []string, out io.Writer) (err error) {
 	only := flags.String("only", "", "time only the programs whose names match this regular expression")
 	flags.IntVar(&b.runs, "runs", 5, "how often to run each program, or 0 to time only the compilers")
 	flags.IntVar(&b.compiles, "compiles", 3, "how often to compile each program, or 0 to time only the runs")
+	flags.BoolVar(&b.profiles, "profile", false, "time whet's code with and without `whet profile`, in place of clang's")
 	if err := flags.Parse(args); err != nil || flags.NArg() != 1 {
 		flags.Usage()
 		return errors.New("name one manifest")
@@ -56,9 +57,13 @@ func run(args []string, out io.Writer) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.scratch)) }()
 
+	measure := b.measure
+	if b.profiles {
+		measure = b.measureProfiling
+	}
 	var failures []error
 	for _, p := range programs {
-		if err := b.measure(p); err != nil {
+		if err := measure(p); err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", p.Name, err))
 		}
 	}

@@ -42,6 +42,8 @@ type bench struct {
 	compilers      [2][]string
 	runs, compiles int
 	scratch        string
+	// profiles puts a profiled run on whet's side, and a plain one on the other.
+	profiles bool
 
 	running, fromIR, fromSource []comparison
 }

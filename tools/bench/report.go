@@ -18,16 +18,20 @@ func (b *bench) report() string {
 	wall := figure{"wall s", "%9.3f", func(c cost) float64 { return c.wall.Seconds() }}
 	peak := figure{"peak MB", "%9.0f", func(c cost) float64 { return float64(c.peakKiB) / 1024 }}
 	var text strings.Builder
+	if b.profiles {
+		writeTable(&text, fmt.Sprintf("Running under whet profile (least of %d)", b.runs), "plain", b.running, cpu)
+		return text.String()
+	}
 	for _, compiler := range b.compilers {
 		fmt.Fprintln(&text, filepath.Base(compiler[0]), strings.Join(compiler[1:], " "))
 	}
-	writeTable(&text, fmt.Sprintf("Running (least of %d; outputs agree)", b.runs), b.running, cpu)
-	writeTable(&text, fmt.Sprintf("Compiling front-end IR to objects (least of %d)", b.compiles), b.fromIR, cpu, wall, peak)
-	writeTable(&text, fmt.Sprintf("Compiling source to objects (least of %d)", b.compiles), b.fromSource, cpu, wall, peak)
+	writeTable(&text, fmt.Sprintf("Running (least of %d; outputs agree)", b.runs), "clang", b.running, cpu)
+	writeTable(&text, fmt.Sprintf("Compiling front-end IR to objects (least of %d)", b.compiles), "clang", b.fromIR, cpu, wall, peak)
+	writeTable(&text, fmt.Sprintf("Compiling source to objects (least of %d)", b.compiles), "clang", b.fromSource, cpu, wall, peak)
 	return text.String()
 }
 
-func writeTable(text *strings.Builder, title string, rows []comparison, figures ...figure) {
+func writeTable(text *strings.Builder, title, peer string, rows []comparison, figures ...figure) {
 	if len(rows) == 0 {
 		return
 	}
@@ -44,7 +48,7 @@ func writeTable(text *strings.Builder, title string, rows []comparison, figures 
 		text.WriteByte('\n')
 	}
 	fmt.Fprintf(text, "\n%s\n", title)
-	line("", func(f figure) string { return fmt.Sprintf("%s: whet%9s%7s", f.title, "clang", "ratio") })
+	line("", func(f figure) string { return fmt.Sprintf("%s: whet%9s%7s", f.title, peer, "ratio") })
 	for _, row := range rows {
 		line(row.name, func(f figure) string {
 			return fmt.Sprintf(f.format+f.format+"%7.3f", f.of(row.costs[whetSide]), f.of(row.costs[clangSide]), f.ratio(row))
