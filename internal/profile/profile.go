@@ -165,9 +165,9 @@ func (c *converter) number(f Function) int32 {
 	if !isKnown {
 		number = int32(len(c.Functions))
 		c.numbers[key], c.Functions = number, append(c.Functions, f)
-	} else if known := &c.Functions[number]; known.Line == 0 {
-		known.Line = f.Line
 	}
+	known := &c.Functions[number]
+	known.Line, known.Module = cmp.Or(known.Line, f.Line), cmp.Or(known.Module, f.Module)
 	return number
 }
 

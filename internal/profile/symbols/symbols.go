@@ -5,6 +5,7 @@ package symbols
 import (
 	"cmp"
 	"path/filepath"
+	"strings"
 
 	pprof "github.com/google/pprof/profile"
 	"github.com/ianlancetaylor/demangle"
@@ -125,6 +126,8 @@ func (r *resolver) explain(c call) []site {
 	switch name := called.imported; {
 	case from != to && standsIn(from.functionAt(c.caller.Address()), callee.function):
 		return nil
+	case name != "" && (from == to && callee.function == nil || r.isLoader(c.callee)):
+		own = site{name: name} // on its way there, through the PLT or the loader
 	case name != "" && (callee.function == nil || to.isStripped):
 		own.name = name
 	case name != "" && name != callee.function.name:
@@ -133,6 +136,10 @@ func (r *resolver) explain(c call) []site {
 		return nil
 	}
 	return append(sites, own)
+}
+
+func (r *resolver) isLoader(place sampler.Place) bool {
+	return strings.HasPrefix(filepath.Base(r.files[place.Module()].Name), "ld-linux")
 }
 
 // standsIn reports whether a function only hands on to the one that it hides, as the sampler's do.
