@@ -42,13 +42,12 @@ func (s *Session) WriteCoverageSite(directory string, summary lcov.Summary, opti
 	if err != nil {
 		return problems, err
 	}
-	var page bytes.Buffer
 	for i, name := range site.Indexes {
-		page.Reset()
-		if err := site.WriteIndex(&page, i); err != nil {
+		page, err := site.Index(i)
+		if err != nil {
 			return problems, err
 		}
-		if err := s.Write(folder.path(name), page.Bytes()); err != nil {
+		if err := s.Write(folder.path(name), page); err != nil {
 			return problems, err
 		}
 	}
@@ -57,16 +56,19 @@ func (s *Session) WriteCoverageSite(directory string, summary lcov.Summary, opti
 
 func (s *Session) writeFilePages(folder siteFolder, site *report.CoverageSite, files []lcov.FileSummary, places []string) (problems SourceProblems, err error) {
 	sources := make([]report.CoveredSource, len(files))
-	buffers := make([]bytes.Buffer, parallel.Workers(len(files)))
+	buffers := make([]struct {
+		source bytes.Buffer
+		page   []byte
+	}, parallel.Workers(len(files)))
 	err = parallel.Each(len(buffers), len(files), func(worker, i int) (err error) {
 		defer parallel.Recover(&err, func() string { return "in the page for " + files[i].Path })
-		source, page := readCoveredSource(files[i].File, places[i]), &buffers[worker]
+		own := &buffers[worker]
+		source := readCoveredSource(&own.source, files[i].File, places[i])
 		sources[i] = report.CoveredSource{Found: source.Found, Notice: source.Notice}
-		page.Reset()
-		if err := site.WriteFile(page, i, source); err != nil {
+		if own.page, err = site.AppendFile(own.page[:0], i, source); err != nil {
 			return err
 		}
-		return s.Write(folder.path(site.Files[i]), page.Bytes())
+		return s.Write(folder.path(site.Files[i]), own.page)
 	})
 	for i, source := range sources {
 		if !source.Found {
@@ -78,16 +80,20 @@ func (s *Session) writeFilePages(folder siteFolder, site *report.CoverageSite, f
 	return problems, err
 }
 
-func readCoveredSource(file *lcov.File, place string) report.CoveredSource {
+func readCoveredSource(text *bytes.Buffer, file *lcov.File, place string) report.CoveredSource {
 	if place == "" {
 		return report.CoveredSource{Notice: "The source file was not found, so only its counts are shown."}
 	}
-	text, err := readFile(place)
+	opened, err := os.Open(place)
+	if text.Reset(); err == nil {
+		_, err = text.ReadFrom(opened)
+		_ = opened.Close()
+	}
 	if err != nil {
 		return report.CoveredSource{Notice: fmt.Sprintf("The source file could not be read (%v), so only its counts are shown.", cause(err))}
 	}
-	source := report.CoveredSource{Found: true, Text: text}
-	if line := file.FirstChangedLine(text); line != 0 {
+	source := report.CoveredSource{Found: true, Text: text.Bytes()}
+	if line := file.FirstChangedLine(source.Text); line != 0 {
 		source.Notice = fmt.Sprintf("The source has changed since the tests ran: line %d does not match its checksum.", line)
 	}
 	return source

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"html/template"
 	"math/big"
 	"path"
@@ -68,7 +69,7 @@ func (s *CoverageSite) groupFiles() {
 		}
 		directory.files = append(directory.files, i)
 		directory.totals.Add(file.Totals)
-		s.homes, s.names = append(s.homes, directory), append(s.names, name)
+		s.homes, s.names = append(s.homes, directory), append(s.names, cmp.Or(name, file.Path))
 		if i == 0 {
 			s.root = parent
 		}
@@ -141,79 +142,91 @@ type coverageView struct {
 	// Trail leads from the site's index to this page, which is called Name.
 	Trail        []coverageLink
 	Name, Detail string
-	Figures      []coverageFigure
+	Totals       template.HTML
 	Medium, High string
 	Notices      []string
-	// An index has Entries, of the kind named Entry.
-	Entry   string
-	Entries []coverageEntry
-	// A file's page has the rows of two tables.
-	Source, Functions template.HTML
-	HasMarks          bool
+	// An index has Rows of what Entry names, with three columns for each of the Kinds.
+	Entry string
+	Kinds []string
+	// A file's page has two tables, whose rows take the places of Rows later.
+	Rows                   template.HTML
+	HasMarks, HasFunctions bool
 }
 
 type coverageLink struct{ Name, Page string }
 
-type coverageEntry struct {
-	coverageLink
-	Figures []coverageFigure
-}
+func topTrail() []coverageLink { return []coverageLink{{"All directories", "../" + CoverageIndex}} }
 
-type coverageFigure struct {
-	lcov.Tally
-	Name, Level string
-	// Share is the percentage, or -1 if there is nothing to cover.
-	Share float64
-}
+func kindTitle(kind lcov.Kind) string { return strings.ToUpper(kind.String()[:1]) + kind.String()[1:] }
 
-func (s *CoverageSite) figures(totals lcov.Totals) (figures []coverageFigure) {
-	for _, kind := range s.summary.Kinds() {
-		tally, name := totals[kind], kind.String()
-		figure := coverageFigure{Tally: tally, Name: strings.ToUpper(name[:1]) + name[1:], Level: "none", Share: -1}
-		if tally.Found > 0 {
-			figure.Share, figure.Level = tally.Percent(), "low"
-			if tally.Reaches(s.options.High) {
-				figure.Level = "high"
-			} else if tally.Reaches(s.options.Medium) {
-				figure.Level = "medium"
-			}
-		}
-		figures = append(figures, figure)
+// level names the colour of a figure.
+func (s *CoverageSite) level(tally lcov.Tally) string {
+	switch {
+	case tally.Found == 0:
+		return "none"
+	case tally.Reaches(s.options.High):
+		return "high"
+	case tally.Reaches(s.options.Medium):
+		return "medium"
 	}
-	return figures
+	return "low"
 }
 
-func (s *CoverageSite) render(to *bytes.Buffer, path string, totals lcov.Totals, view coverageView) error {
+func (s *CoverageSite) render(path string, totals lcov.Totals, view coverageView) ([]byte, error) {
 	percent := func(limit *big.Rat) string {
 		digits, _ := limit.FloatPrec()
 		return limit.FloatString(digits) + "%"
 	}
-	view.Figures, view.Medium, view.High = s.figures(totals), percent(s.options.Medium), percent(s.options.High)
+	var header markup
+	for _, kind := range s.summary.Kinds() {
+		tally := totals[kind]
+		header.raw("<tr><th>").raw(kindTitle(kind)).raw("</th>").tally(tally)
+		header.raw("<td class=").raw(s.level(tally)).raw(">").raw(tally.String()).raw("</td></tr>\n")
+		view.Kinds = append(view.Kinds, kindTitle(kind))
+	}
+	view.Totals, view.Medium, view.High = template.HTML(header), percent(s.options.Medium), percent(s.options.High)
 	shown := s.blank
 	shown.Heading, shown.View = "Coverage of "+view.Name, view
 	if len(view.Trail) == 0 {
 		shown.Heading = "Coverage"
 	}
-	err := s.layout.Execute(to, shown)
-	to.WriteString(CoveragePageMark(path))
-	return err
+	const typicalFrame = 4 << 10
+	text := bytes.NewBuffer(make([]byte, 0, len(shown.Style)+len(shown.Script)+typicalFrame))
+	err := s.layout.Execute(text, shown)
+	text.WriteString(CoveragePageMark(path))
+	return text.Bytes(), err
 }
 
-// WriteIndex appends the page Indexes[i].
-func (s *CoverageSite) WriteIndex(to *bytes.Buffer, i int) error {
+func (m *markup) tally(tally lcov.Tally) {
+	m.raw("<td>").number(tally.Hit).raw("</td><td>").number(tally.Found).raw("</td>")
+}
+
+// Index returns the page Indexes[i].
+func (s *CoverageSite) Index(i int) ([]byte, error) {
+	var rows markup
 	if i == len(s.directories) {
-		view := coverageView{Name: "All directories", Detail: s.root, Entry: "Directory"}
 		for j, directory := range s.directories {
-			view.Entries = append(view.Entries, coverageEntry{coverageLink{directory.name, s.Indexes[j]}, s.figures(directory.totals)})
+			s.entry(&rows, coverageLink{directory.name, s.Indexes[j]}, directory.totals)
 		}
-		return s.render(to, s.Indexes[i], s.summary.Totals, view)
+		return s.render(s.Indexes[i], s.summary.Totals, coverageView{Name: "All directories", Detail: s.root, Entry: "Directory", Rows: template.HTML(rows)})
 	}
 	directory := s.directories[i]
-	view := coverageView{Trail: topTrail(), Name: directory.name, Entry: "File"}
 	for _, j := range directory.files {
-		view.Entries = append(view.Entries, coverageEntry{coverageLink{s.names[j], path.Base(s.Files[j])}, s.figures(s.summary.Files[j].Totals)})
+		s.entry(&rows, coverageLink{s.names[j], path.Base(s.Files[j])}, s.summary.Files[j].Totals)
 	}
-	return s.render(to, s.Indexes[i], directory.totals, view)
+	return s.render(s.Indexes[i], directory.totals, coverageView{Trail: topTrail(), Name: directory.name, Entry: "File", Rows: template.HTML(rows)})
 }
 
-func topTrail() []coverageLink { return []coverageLink{{"All directories", "../" + CoverageIndex}} }
+// entry appends a row of an index. A percentage sorts by its key, which is -1 if there is nothing to cover.
+func (s *CoverageSite) entry(rows *markup, link coverageLink, totals lcov.Totals) {
+	rows.raw(`<tr><td><a href="`).text(link.Page).raw(`">`).text(link.Name).raw("</a></td>")
+	for _, kind := range s.summary.Kinds() {
+		tally, share := totals[kind], "-1"
+		if tally.Found > 0 {
+			share = strconv.FormatFloat(tally.Percent(), 'f', -1, 64)
+		}
+		rows.raw(`<td class="share `).raw(s.level(tally)).raw(`" data-key="`).raw(share).raw(`" style="--share: `).raw(share).raw(`%">`)
+		rows.raw(tally.String()).raw("</td>").tally(tally)
+	}
+	rows.raw("</tr>\n")
+}

@@ -3,35 +3,33 @@ package report
 import (
 	"bytes"
 	"fmt"
-	"html/template"
 	"math"
-	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/ianlancetaylor/demangle"
 
 	"github.com/whet-compiler/whet/internal/cover/lcov"
-	"github.com/whet-compiler/whet/internal/diag"
 )
 
 // CoveredSource is a source file's text, if it was found.
 type CoveredSource struct {
 	Found bool
-	Text  string
+	Text  []byte
 	// Notice, if any, says why the text is missing or cannot be trusted.
 	Notice string
 }
 
-// WriteFile appends the page Files[i].
-func (s *CoverageSite) WriteFile(to *bytes.Buffer, i int, source CoveredSource) error {
+// AppendFile appends the page Files[i].
+func (s *CoverageSite) AppendFile(page []byte, i int, source CoveredSource) ([]byte, error) {
 	file := s.summary.Files[i]
 	section := file.Combined
 	view := coverageView{
-		Trail:    append(topTrail(), coverageLink{s.homes[i].name, CoverageIndex}),
-		Name:     s.names[i],
-		Detail:   file.Path,
-		HasMarks: len(section.Branches)+len(section.Conditions) > 0,
+		Trail:        append(topTrail(), coverageLink{s.homes[i].name, CoverageIndex}),
+		Name:         s.names[i],
+		Detail:       file.Path,
+		HasMarks:     len(section.Branches)+len(section.Conditions) > 0,
+		HasFunctions: len(section.Functions) > 0,
+		Rows:         rowsPlace,
 	}
 	if source.Notice != "" {
 		view.Notices = append(view.Notices, source.Notice)
@@ -39,79 +37,42 @@ func (s *CoverageSite) WriteFile(to *bytes.Buffer, i int, source CoveredSource) 
 	if section.Stated != (lcov.Totals{}) {
 		view.Notices = append(view.Notices, "The tracefile has totals for this file, without the records behind them.")
 	}
-	// The page's own buffer has room to spare for building the rows.
-	rows := markup(to.AvailableBuffer())
-	length, last := rows.listing(*section, diag.TrimBOM(source.Text))
-	if source.Found && last > length {
-		view.Notices = append(view.Notices, fmt.Sprintf("The source ends at line %d, but there are counts up to line %d.", length, last))
+	text := bytes.TrimPrefix(source.Text, []byte("\ufeff"))
+	length := uint64(bytes.Count(text, []byte("\n")))
+	if len(text) > 0 && text[len(text)-1] != '\n' {
+		length++
 	}
-	view.Source, rows = template.HTML(rows), rows[:0]
-	rows.functions(section.Functions)
-	view.Functions = template.HTML(rows)
-	return s.render(to, s.Files[i], file.Totals, view)
-}
-
-// markup builds the rows of a file's tables, which are too many for a template.
-// It leaves out the end tags and quotes that HTML can do without.
-type markup []byte
-
-func (m *markup) raw(text string) *markup {
-	*m = append(*m, text...)
-	return m
-}
-
-func (m *markup) number(n uint64) *markup {
-	*m = strconv.AppendUint(*m, n, 10)
-	return m
-}
-
-// text appends what must stay text, in an element or a quoted attribute.
-// Control characters and bytes that are not UTF-8 become visible signs.
-func (m *markup) text(text string) *markup {
-	const controlPictures = '\u2400'
-	done := 0
-	for i := 0; i < len(text); i++ {
-		c := text[i]
-		if c > '>' && c < utf8.RuneSelf || c == ' ' || c > '&' && c < '<' || c == '=' || c == '\t' {
-			continue
-		}
-		m.raw(text[done:i])
-		switch r, size := utf8.DecodeRuneInString(text[i:]); {
-		case r == '<':
-			m.raw("&lt;")
-		case r == '>':
-			m.raw("&gt;")
-		case r == '&':
-			m.raw("&amp;")
-		case r == '"':
-			m.raw("&quot;")
-		case r < ' ':
-			*m = utf8.AppendRune(*m, controlPictures+r)
-		default:
-			*m = utf8.AppendRune(*m, r)
-			i += size - 1
-		}
-		done = i + 1
+	if n := len(section.Lines); source.Found && n > 0 && uint64(section.Lines[n-1].Number) > length {
+		view.Notices = append(view.Notices, fmt.Sprintf("The source ends at line %d, but there are counts up to line %d.", length, section.Lines[n-1].Number))
 	}
-	return m.raw(text[done:])
+	frame, err := s.render(s.Files[i], file.Totals, view)
+	if err != nil {
+		return nil, err
+	}
+	start, frame, _ := bytes.Cut(frame, []byte(rowsPlace))
+	middle, end, _ := bytes.Cut(frame, []byte(rowsPlace))
+	m := markup(append(page, start...))
+	m.functions(section.Functions)
+	m = append(m, middle...)
+	m.listing(*section, text)
+	return append(m, end...), nil
 }
 
-// listing appends a row for each line that has text or records. It returns
-// the number of lines in the text, and the last line that it has shown.
-func (m *markup) listing(rest lcov.Section, text string) (length, last uint64) {
-	for {
-		number := nextRecordedLine(&rest)
-		var line string
-		if text != "" && number > 0 {
-			length++
-			number = length
-			line, text, _ = strings.Cut(text, "\n")
-		} else if number == math.MaxUint64 {
-			return length, last
-		}
-		last = number
-		m.row(&rest, number)
-		m.raw("<td>").text(strings.TrimSuffix(line, "\r")).raw("</tr>\n")
+// rowsPlace stands for a table's rows in the template's output. No escaped text can look like it.
+const rowsPlace = "<!--rows-->"
+
+// listing appends a row for each line that has text or records.
+func (m *markup) listing(rest lcov.Section, text []byte) {
+	if nextRecordedLine(&rest) == 0 {
+		m.row(&rest, 0, nil)
+	}
+	var number uint64
+	for line := range bytes.Lines(text) {
+		number++
+		m.row(&rest, number, bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r")))
+	}
+	for number = nextRecordedLine(&rest); number != math.MaxUint64; number = nextRecordedLine(&rest) {
+		m.row(&rest, number, nil)
 	}
 }
 
@@ -133,8 +94,9 @@ func nextRecordedLine(rest *lcov.Section) uint64 {
 	return next
 }
 
-// row starts a line's row, with all but its text, and takes its records from rest.
-func (m *markup) row(rest *lcov.Section, number uint64) {
+// row appends a line's row, and takes its records from rest. It leaves out
+// the end tags and quotes that HTML can do without.
+func (m *markup) row(rest *lcov.Section, number uint64, text []byte) {
 	m.raw("<tr id=L").number(number)
 	counted := len(rest.Lines) > 0 && uint64(rest.Lines[0].Number) == number
 	if counted && rest.Lines[0].Count > 0 {
@@ -159,6 +121,7 @@ func (m *markup) row(rest *lcov.Section, number uint64) {
 	for len(rest.Functions) > 0 && uint64(rest.Functions[0].Line) == number {
 		rest.Functions = rest.Functions[1:]
 	}
+	m.raw("<td>").escape(text).raw("</tr>\n")
 }
 
 // block appends a mark for each branch of the first decision, and returns the other decisions' branches.

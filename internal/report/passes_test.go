@@ -31,6 +31,13 @@ func open(t *testing.T, page []byte) browser {
 		_, _ = response.Write(page)
 	}))
 	t.Cleanup(server.Close)
+	b := visit(t, server.URL)
+	b.awaitScript()
+	return b
+}
+
+// visit starts Chromium at an address.
+func visit(t *testing.T, address string) browser {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.WindowSize(1280, 800),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-component-update", true))
 	deadline, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
@@ -40,8 +47,7 @@ func open(t *testing.T, page []byte) browser {
 	tab, cancel := chromedp.NewContext(allocator)
 	t.Cleanup(cancel)
 	b := browser{t, tab}
-	b.do(chromedp.Navigate(server.URL))
-	b.awaitScript()
+	b.do(chromedp.Navigate(address))
 	return b
 }
 

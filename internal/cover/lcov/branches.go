@@ -14,8 +14,12 @@ func compareBranches(a, b Branch) int {
 		return cmp.Compare(a.Block, b.Block)
 	case a.Number != b.Number:
 		return cmp.Compare(a.Number, b.Number)
+	case a.Kind != b.Kind:
+		return cmp.Compare(a.Kind, b.Kind)
+	case a.Label == b.Label:
+		return 0
 	}
-	return cmp.Or(cmp.Compare(a.Kind, b.Kind), strings.Compare(a.Label, b.Label))
+	return strings.Compare(a.Label, b.Label)
 }
 
 func (a *adder) addBranch(to *Branch, branch Branch) {
@@ -27,8 +31,7 @@ func (a *adder) addBranch(to *Branch, branch Branch) {
 // mergeBranches adds by line, block and branch. Labels and kinds, which only
 // lcov 2's format has, need a closer look at the lines where the sides differ.
 func (a *adder) mergeBranches(to, from []Branch) []Branch {
-	isRich := func(b Branch) bool { return b.Kind != 0 || b.Label != "" }
-	if !slices.ContainsFunc(to, isRich) && !slices.ContainsFunc(from, isRich) || haveSameKeys(to, from) {
+	if len(to) == 0 || arePlain(to) && arePlain(from) || haveSameKeys(to, from) {
 		return union(to, from, compareBranches, a.addBranch)
 	}
 	merged := make([]Branch, 0, max(len(to), len(from)))
@@ -44,6 +47,15 @@ func (a *adder) mergeBranches(to, from []Branch) []Branch {
 		merged = append(merged, union(ours, theirs, compareBranches, a.addBranch)...)
 	}
 	return append(append(merged, to...), from...)
+}
+
+func arePlain(branches []Branch) bool {
+	for i := range branches {
+		if branches[i].Kind != 0 || branches[i].Label != "" {
+			return false
+		}
+	}
+	return true
 }
 
 func haveSameKeys(a, b []Branch) bool {

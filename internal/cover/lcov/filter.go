@@ -27,7 +27,7 @@ func NewFilter(include, exclude []string) *Filter {
 func compilePatterns(texts []string) (patterns []*pattern) {
 	wildcards := strings.NewReplacer(`\*\*/`, `(.*/)?`, `\*`, `.*`, `\?`, `.`)
 	for _, text := range texts {
-		glob, start := Slashed(strings.ToValidUTF8(text, "?")), `(^|/)`
+		glob, start := Slashed(strings.ToValidUTF8(text, "\ufffd")), `(^|/)`
 		if isAbsolute(glob) {
 			start = `^`
 		}

@@ -110,7 +110,7 @@ func (r *reader) countFunctions() {
 	}
 	for _, count := range counted {
 		if name := turns[count.Name]; len(name.places) > 1 && name.taken%len(name.places) != 0 {
-			r.trace.warn(s.Origin, "%s has %d functions named %s but %d counts for them, which go to them in order",
+			r.trace.warn(s.Origin, "%s has %d functions named %s but counts for %d, which go to them in order",
 				s.Path, len(name.places), count.Name, name.taken)
 			delete(turns, count.Name)
 		}

@@ -140,7 +140,17 @@ func compareLines(a, b Line) int { return cmp.Compare(a.Number, b.Number) }
 func (a *adder) addLine(to *Line, line Line) { a.add(&to.Count, line.Count) }
 
 func compareFunctions(a, b Function) int {
-	return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.End, b.End), strings.Compare(a.Name, b.Name))
+	if a.Line == b.Line && a.End != b.End {
+		return cmp.Compare(a.End, b.End)
+	}
+	return compareFunctionStarts(a, b)
+}
+
+func compareFunctionStarts(a, b Function) int {
+	if a.Line != b.Line {
+		return cmp.Compare(a.Line, b.Line)
+	}
+	return strings.Compare(a.Name, b.Name)
 }
 
 func compareFunctionNames(a, b Function) int {
@@ -174,7 +184,7 @@ func (a *adder) addCondition(to *Condition, condition Condition) {
 // normalize sorts a section's records and adds up the repeated ones.
 func (a *adder) normalize(s *Section) {
 	s.Lines = distinct(s.Lines, compareLines, a.addLine)
-	s.Functions = distinct(s.Functions, compareFunctionNames, a.addFunction)
+	s.Functions = distinct(s.Functions, compareFunctionStarts, a.addFunction)
 	slices.SortFunc(s.Functions, compareFunctions)
 	s.Branches = distinct(s.Branches, compareBranches, a.addBranch)
 	s.Conditions = distinct(s.Conditions, compareConditions, a.addCondition)
@@ -212,7 +222,7 @@ func (s *Section) dropStatedWhereRecorded() (dropped bool) {
 // mergeFunctions matches by name, since compilers disagree on where a function
 // starts. Only a name that one side has at several lines must match by line too.
 func (a *adder) mergeFunctions(to, from []Function) []Function {
-	if len(to) == 0 || slices.EqualFunc(to, from, func(a, b Function) bool { return compareFunctions(a, b) == 0 }) {
+	if !anyMoved(to, from) {
 		return union(to, from, compareFunctions, a.addFunction)
 	}
 	overloaded := map[string]bool{}
@@ -235,15 +245,46 @@ func (a *adder) mergeFunctions(to, from []Function) []Function {
 	return to
 }
 
+// anyMoved reports whether each side has one name at a place where the other has not.
+func anyMoved(a, b []Function) bool {
+	if len(a) == 0 {
+		return false
+	}
+	const inA, inB = 1, 2
+	unmatched := map[string]int{}
+	for len(a) > 0 || len(b) > 0 {
+		var name string
+		var side int
+		switch {
+		case len(b) == 0 || len(a) > 0 && compareFunctions(a[0], b[0]) < 0:
+			name, side, a = a[0].Name, inA, a[1:]
+		case len(a) == 0 || compareFunctions(a[0], b[0]) > 0:
+			name, side, b = b[0].Name, inB, b[1:]
+		default:
+			a, b = a[1:], b[1:]
+			continue
+		}
+		if unmatched[name] |= side; unmatched[name] == inA|inB {
+			return true
+		}
+	}
+	return false
+}
+
 // distinct sorts records in place and adds up those that compare equal.
 func distinct[R any](records []R, compare func(a, b R) int, add func(*R, R)) []R {
-	if !slices.IsSortedFunc(records, compare) {
-		slices.SortStableFunc(records, compare)
+	rising := 1
+	for rising < len(records) && compare(records[rising-1], records[rising]) < 0 {
+		rising++
 	}
-	kept := records[:0]
-	for _, record := range records {
-		if last := len(kept) - 1; last >= 0 && compare(kept[last], record) == 0 {
-			add(&kept[last], record)
+	if rising >= len(records) {
+		return records
+	}
+	slices.SortFunc(records, compare)
+	kept := records[:1]
+	for _, record := range records[1:] {
+		if last := &kept[len(kept)-1]; compare(*last, record) == 0 {
+			add(last, record)
 		} else {
 			kept = append(kept, record)
 		}
@@ -260,7 +301,12 @@ func union[R any](to, from []R, compare func(a, b R) int, add func(*R, R)) []R {
 	if from = from[same:]; len(from) == 0 {
 		return to
 	}
-	merged := append(make([]R, 0, max(len(to), same+len(from))), to[:same]...)
+	if same == len(to) {
+		return append(to, from...)
+	}
+	// The spare eighth is nearly always enough for what only one side has.
+	longer := max(len(to), same+len(from))
+	merged := append(make([]R, 0, longer+longer/8), to[:same]...)
 	for to = to[same:]; len(to) > 0 && len(from) > 0; {
 		order := compare(to[0], from[0])
 		if order > 0 {

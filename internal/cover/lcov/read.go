@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	readChunk = 256 << 10
+	readChunk = 64 << 10
 	// maxRecord keeps a file without line ends from filling the memory.
 	maxRecord = 64 << 20
 
@@ -56,24 +56,44 @@ func (t *Trace) Read(name string, from io.Reader) error {
 			return r.unreadable(err)
 		}
 	}
-	lines := bufio.NewScanner(from)
-	lines.Buffer(make([]byte, readChunk), maxRecord)
-	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		length, line, err := bufio.ScanLines(data, atEOF)
-		r.unterminated = length > 0 && data[length-1] != '\n'
-		return length, line, err
-	})
-	for r.failure == nil && lines.Scan() {
+	chunks := bufio.NewScanner(from)
+	chunks.Buffer(make([]byte, readChunk), maxRecord)
+	chunks.Split(scanWholeLines)
+	for r.failure == nil && chunks.Scan() {
+		if err := r.lines(chunks.Bytes()); err != nil {
+			return err
+		}
+	}
+	if err := chunks.Err(); err != nil {
+		return r.unreadable(err)
+	}
+	return r.finish()
+}
+
+// scanWholeLines takes all the lines that have arrived.
+func scanWholeLines(data []byte, atEOF bool) (length int, lines []byte, err error) {
+	if length = len(data); !atEOF {
+		length = bytes.LastIndexByte(data, '\n') + 1
+	}
+	if length == 0 {
+		return 0, nil, nil
+	}
+	return length, data[:length], nil
+}
+
+func (r *reader) lines(text []byte) error {
+	for r.failure == nil {
+		if text = r.plainRecords(text); len(text) == 0 {
+			break
+		}
+		line, rest, terminated := bytes.Cut(text, []byte("\n"))
 		r.at.Line++
-		r.line = lines.Bytes()
+		r.line, r.unterminated, text = bytes.TrimSuffix(line, []byte("\r")), !terminated, rest
 		if err := r.record(); err != nil {
 			return err
 		}
 	}
-	if err := lines.Err(); err != nil {
-		return r.unreadable(err)
-	}
-	return r.finish()
+	return nil
 }
 
 func (r *reader) unreadable(err error) error {
@@ -95,7 +115,7 @@ func (r *reader) finish() error {
 	case r.isOpen():
 		return r.problem("the file is truncated: the section for %s, from line %d, has no end_of_record",
 			r.section.Path, r.section.Origin.Line).WithHint(truncationHint)
-	case r.failure != nil && r.sawSection:
+	case r.failure != nil && (r.sawSection || r.testLine != 0):
 		return r.failure.WithHint("the file ends within this line, so it may be truncated")
 	case r.failure != nil:
 		return r.failure
@@ -104,7 +124,7 @@ func (r *reader) finish() error {
 		return r.problem("the file is empty or truncated: it has no SF record").WithHint("check that the tests ran with coverage turned on")
 	case r.testLine != 0:
 		r.at.Line = r.testLine
-		return r.problem("the file is truncated: no section follows this test name").WithHint(truncationHint)
+		return r.problem("the file is truncated: no section follows this test name").WithHint("make the file again or, if you know that nothing is missing, remove this line")
 	}
 	return nil
 }

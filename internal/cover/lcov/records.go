@@ -170,9 +170,11 @@ func trimSpace(text []byte) []byte {
 func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\t' || c == '\r') }
 func isDigit(c byte) bool { return c-'0' <= 9 }
 
+// safeDigits is the length up to which every number fits in 64 bits.
+const safeDigits = 19
+
 // parseDigits reads a number that is too short to overflow.
 func parseDigits(field []byte) (value uint64, ok bool) {
-	const safeDigits = 19
 	for _, c := range field {
 		if !isDigit(c) {
 			return 0, false

@@ -1,14 +1,13 @@
 package lcov
 
 import (
+	"bytes"
 	"crypto/md5"
 	"encoding/base64"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/whet-compiler/whet/internal/diag"
 )
 
 // FindSources returns where each file's source is on this machine, or "". A
@@ -69,21 +68,21 @@ func isRegular(path string) bool {
 
 // FirstChangedLine returns the first line of a source that does not have its checksum, or 0.
 // Checksums of another length than MD5's are some producer's own, and cannot be checked.
-func (f *File) FirstChangedLine(source string) uint32 {
-	matches := func(text, want string) bool {
-		sum := md5.Sum([]byte(text))
+func (f *File) FirstChangedLine(source []byte) uint32 {
+	matches := func(text []byte, want string) bool {
+		sum := md5.Sum(text)
 		return base64.RawStdEncoding.EncodeToString(sum[:]) == want
 	}
-	var line string
+	var line []byte
 	var number uint32
 	for _, checksum := range f.Checksums {
 		for ; number < checksum.Line && len(source) > 0; number++ {
-			line, source, _ = strings.Cut(source, "\n")
+			line, source, _ = bytes.Cut(source, []byte("\n"))
 		}
 		if number == 0 || number < checksum.Line || len(checksum.Sum) != base64.RawStdEncoding.EncodedLen(md5.Size) {
 			continue
 		}
-		if plain := diag.TrimBOM(strings.TrimSuffix(line, "\r")); !matches(plain, checksum.Sum) && !matches(line, checksum.Sum) {
+		if plain := bytes.TrimPrefix(bytes.TrimSuffix(line, []byte("\r")), []byte(byteOrderMark)); !matches(plain, checksum.Sum) && !matches(line, checksum.Sum) {
 			return number
 		}
 	}
