@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/.tools/go/bin:$(CURDIR)/.tools/bin:$(PATH)
 
 MANIFEST ?= examples/bench.json
 
-.PHONY: build install demo test lint cross bench bench-bril bench-accuracy scale fuzz models clean setup-build setup-run setup-test setup-models
+.PHONY: build install demo test lint cross bench bench-bril bench-accuracy bench-cover scale fuzz models clean setup-build setup-run setup-test setup-models
 
 build: setup-build
 	go build -o bin/whet ./cmd/whet
@@ -44,6 +44,9 @@ bench-bril: setup-build
 # The judge and its corpus are not part of the project; docs/improve.md says what they are.
 bench-accuracy: setup-test build
 	tools/accuracy.py bin/whet ../shared $(POINTS)
+
+bench-cover: setup-test build
+	go run ./tools/coverbench -whet bin/whet $(COVERFLAGS)
 
 scale: setup-run build
 	go run ./tools/scale -whet bin/whet $(SCALEFLAGS)
