@@ -3,6 +3,7 @@ package opt
 import (
 	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/opt/ipo"
+	"github.com/whet-compiler/whet/internal/opt/latency"
 	"github.com/whet-compiler/whet/internal/opt/loop"
 	"github.com/whet-compiler/whet/internal/opt/memory"
 	"github.com/whet-compiler/whet/internal/opt/nest"
@@ -40,6 +41,9 @@ var passes = []Pass{
 	{Name: "thread", Summary: "Jump past branches whose outcome is known", Func: scalar.Thread},
 	{Name: "ifconvert", Summary: "Turn cheap branches into selects", Func: scalar.IfConvert},
 	{Name: "switchtable", Summary: "Turn switches that choose constants into tables", Func: scalar.SwitchTable},
+	{Name: "ranges", Summary: "Bound integers, to make extensions, divisions and comparisons cheaper", Func: scalar.Ranges, MachineOnly: true},
+	{Name: "wraparound", Summary: "Skip the division where an index steps round a ring", Func: scalar.Wraparound, MachineOnly: true},
+	{Name: "dispatch", Summary: "Switch on the index of a computed goto's table", Func: scalar.Dispatch, MachineOnly: true},
 	{Name: "divrem", Summary: "Compute a remainder from the quotient beside it", Func: scalar.DivRem},
 	{Name: "fuse", Summary: "Fuse multiplies and adds where the user allows it", Func: scalar.Fuse},
 	{Name: "sink", Summary: "Move computations to the colder paths that use them", Func: scalar.Sink},
@@ -60,6 +64,7 @@ var passes = []Pass{
 	{Name: "unswitch", Summary: "Move invariant branches out of loops", Func: loop.Unswitch},
 	{Name: "indvars", Summary: "Widen and merge counters, compute exit values, and delete idle loops", Func: loop.IndVars},
 	{Name: "idioms", Summary: "Turn loops that fill or copy into memset and memcpy", Func: loop.Idioms, MachineOnly: true},
+	{Name: "tabulate", Summary: "Replace loops over bits, such as a CRC's, by tables", Func: loop.Tabulate, MachineOnly: true},
 	{Name: "unroll", Summary: "Replace short loops by their iterations", Func: loop.Unroll},
 	{Name: "nest", Summary: "Interchange, jam and tile the loops of a nest", Func: nest.Optimize, MachineOnly: true},
 	{Name: "vectorize", Summary: "Run the iterations of inner loops side by side", Func: vectorize.Loops, MachineOnly: true},
@@ -68,6 +73,10 @@ var passes = []Pass{
 	{Name: "unrolllate", Summary: "Unroll the short and the tiny loops that were not vectorized", Func: loop.UnrollLate},
 	{Name: "strength", Summary: "Give inner loops as few counters as their addresses need", Func: loop.Strength, MachineOnly: true},
 
+	{Name: "search", Summary: "Let loops that look for an element compare many at once", Func: loop.Searches, MachineOnly: true},
+	{Name: "predicate", Summary: "Remove branches that follow no pattern from inner loops", Func: latency.Predicate, MachineOnly: true},
+	{Name: "branches", Summary: "Branch or prefetch where a loop would wait for a select", Func: latency.Branches, MachineOnly: true},
+	{Name: "balance", Summary: "Regroup sums so that their latest operand joins last", Func: latency.Balance, MachineOnly: true},
 	{Name: "inline", Summary: "Replace calls by their callees' bodies where that pays", Func: ipo.Inline, CalleesFirst: true},
 	{Name: "selfinline", Summary: "Inline a few levels of a function's calls of itself", Func: ipo.InlineSelf},
 	{Name: "alwaysinline", Summary: "Inline the functions that demand it", Func: ipo.InlineAlways, CalleesFirst: true},
@@ -75,6 +84,7 @@ var passes = []Pass{
 	{Name: "library", Summary: "Give C and C++ library functions their attributes", Module: ipo.AnnotateLibrary, MachineOnly: true},
 	{Name: "globals", Summary: "Find internal variables that are constant, unread or unescaped", Module: ipo.OptimizeGlobals},
 	{Name: "arguments", Summary: "Propagate constant arguments, and drop unused ones", Module: ipo.OptimizeArguments},
+	{Name: "specialize", Summary: "Copy functions for the constants that calls pass", Module: ipo.Specialize, MachineOnly: true},
 	{Name: "dropcopies", Summary: "Drop the bodies that were given only for inlining", Module: ipo.DropCopies},
 	{Name: "prune", Summary: "Remove unreachable symbols", Module: ipo.Prune},
 }

@@ -31,9 +31,10 @@ var afterInlining = slices.Concat(run("sroa"), tidy)
 var optimized = slices.Concat(
 	run("prune", "library"),
 	run("squares", "sroa", "simplify", "cfg"),
-	run("globals", "arguments"),
+	run("globals", "arguments", "specialize", "prune"),
 
 	// Callees first: make each function small and plain before its callers judge it.
+	run("dispatch"),
 	cleanedUp("inline", afterInlining),
 	run("gvn", "copies", "loads", "stores", "sroa", "sccp", "simplify", "cfg"),
 	// Calls through pointers in memory may have become direct.
@@ -48,6 +49,7 @@ var optimized = slices.Concat(
 
 	// What is left is emitted: now make it fast, at the price of size.
 	cleanedUp("isconstant", tidy),
+	cleanedUp("selfinline", tidy),
 	run("loads", "gvn", "cfg"),
 	cleanedUp("thread", tidy),
 	cleanedUp("switchtable", tidy),
@@ -55,17 +57,22 @@ var optimized = slices.Concat(
 	run("licm"),
 	cleanedUp("unswitch", run("licm")),
 	run("indvars"),
+	run("tabulate"),
 	cleanedUp("unroll", tidy, run("sroa", "gvn", "loads", "stores"), tidy),
 	run("simplify", "gvn", "ifconvert", "cfg", "licm"),
 	cleanedUp("nest", run("dce"), tidy, run("gvn", "licm")),
 	run("idioms"),
 	cleanedUp("vectorize", tidy, run("licm")),
+	cleanedUp("search", tidy, run("licm")),
+	cleanedUp("predicate", tidy, run("gvn")),
 	run("carry", "version", "pre"),
-	cleanedUp("unrolllate", tidy, run("gvn", "loads")),
+	cleanedUp("unrolllate", tidy, run("gvn", "licm", "loads")),
+	run("ranges"),
 	run("stores", "slp", "fills", "dce"),
 	tidy,
+	run("branches", "balance"),
 	cleanedUp("strength", run("cfg")),
-	run("sqrt", "divrem", "fuse", "sink"),
+	run("sqrt", "divrem", "wraparound", "fuse", "sink"),
 	run("prune"),
 )
 

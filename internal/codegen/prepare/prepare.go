@@ -31,6 +31,7 @@ func Func(f *ir.Func, optimize bool) {
 	}
 	mergeProjections(f)
 	if optimize {
+		shapeOperands(f)
 		schedule(f)
 	}
 }

@@ -50,7 +50,7 @@ func isWorthSinking(v *ir.Value) bool {
 	if analysis.IsIncrement(v) && v.Arg(1).Block != v.Block || stepsIntoPhi(v) {
 		return true
 	}
-	if user := v.OnlyUser(); user == nil || user.Block != v.Block || v.Type.IsFloat() {
+	if user := v.OnlyUser(); user == nil || user.Block != v.Block || v.Type.IsFloat() || sharesCondition(user) {
 		return false
 	}
 	inputs := 0
@@ -64,6 +64,9 @@ func isWorthSinking(v *ir.Value) bool {
 	}
 	return inputs <= 1
 }
+
+// sharesCondition reports whether v is a select that should stay next to others, to use the same flags.
+func sharesCondition(v *ir.Value) bool { return v.Op == ir.OpSelect && v.Arg(0).NumUses() > 1 }
 
 // stepsIntoPhi reports whether v adds a constant for a phi alone, as an interpreter advances its counter.
 func stepsIntoPhi(v *ir.Value) bool {

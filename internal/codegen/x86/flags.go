@@ -10,23 +10,48 @@ import (
 // drops tests of what the instruction before has just set them from.
 func (d *describer) followFlags(block []int32) {
 	var reader *instr
+	isShared := false
+	d.dropRepeatedTests(block)
 	for n, i := range slices.Backward(block) {
 		in := &d.code[i]
-		if in.Op == isa.TEST && reader != nil && n > 0 && reusesFlags(&d.code[block[n-1]], in, reader) {
+		if in.Op == isa.TEST && reader != nil && !isShared && n > 0 && reusesFlags(&d.code[block[n-1]], in, reader) {
 			in.Op, in.kind = isa.NoOp, kindMarker
 		}
 		if !in.Op.IsPseudo() {
 			in.traits = d.traitsOf(&in.Inst)
 			in.untied = reader == nil && hasLeaForm(&in.Inst)
 			if in.traits.FlagsWritten&isa.FlagZ != 0 {
-				reader = nil
+				reader, isShared = nil, false
 			}
 		}
 		if in.isBranch() || in.expand != nil || in.traits != nil && in.traits.FlagsRead != 0 {
-			reader = in
+			reader, isShared = in, reader != nil
 		}
 		in.flagsLive = reader != nil
 	}
+}
+
+// dropRepeatedTests lets conditional moves in a row share their comparison.
+func (d *describer) dropRepeatedTests(block []int32) {
+	for n := 2; n < len(block); n++ {
+		test := &d.code[block[n]]
+		if test.Op != isa.CMP && test.Op != isa.TEST && test.Op != isa.VUCOMISD && test.Op != isa.VUCOMISS || hasMemory(&test.Inst) {
+			continue
+		}
+		before := n - 1
+		for before > 0 && n-before < maxSharingMoves && d.code[block[before]].keepsFlags() {
+			before--
+		}
+		if earlier := &d.code[block[before]]; earlier.Op == test.Op && earlier.Args == test.Args {
+			test.Op, test.kind, test.N = isa.NoOp, kindMarker, 0
+		}
+	}
+}
+
+const maxSharingMoves = 16
+
+func (in *instr) keepsFlags() bool {
+	return in.Op == isa.CMOVCC || in.kind == kindMarker && in.firstPin == in.endPin
 }
 
 func (in *instr) isBranch() bool { return kindBranch <= in.kind && in.kind <= kindBranchOrParity }

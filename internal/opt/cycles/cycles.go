@@ -47,6 +47,9 @@ type Estimator struct {
 type step struct {
 	*ir.Value
 	latency float32
+	// It waits for its arguments from firstArg on, and for gate unless that is nil.
+	firstArg int
+	gate     *ir.Value
 }
 
 type carry struct {
@@ -69,8 +72,24 @@ func (e *Estimator) Add(v *ir.Value, share float32) {
 // AddAs is Add for an instruction whose timing the caller knows better.
 func (e *Estimator) AddAs(v *ir.Value, timing *target.Timing, share float32) {
 	e.Work.Add(&timing.Work, share)
-	e.steps = append(e.steps, step{v, float32(timing.Latency) * share})
+	e.steps = append(e.steps, step{Value: v, latency: float32(timing.Latency) * share})
 }
+
+// AddChoice is Add for a value that depends on a condition, as if a conditional
+// move waited for that, or with nil as if a branch had been predicted.
+func (e *Estimator) AddChoice(v, cond *ir.Value) {
+	if cond == nil {
+		e.steps = append(e.steps, step{Value: v, firstArg: 1})
+		return
+	}
+	timing, own := e.model.Timing(ir.OpSelect, v.Type, v.Type), e.model.TimingOf(v)
+	timing.Then(&own)
+	e.AddAs(v, &timing, 1)
+	e.steps[len(e.steps)-1].gate = cond
+}
+
+// Ready returns when a value arrives in the last run of the latest prediction.
+func (e *Estimator) Ready(v *ir.Value) float32 { return e.ready.Get(v.ID) }
 
 // Carry says that a phi takes a value of the run before.
 func (e *Estimator) Carry(phi, next *ir.Value) {
@@ -125,7 +144,10 @@ func (e *Estimator) Predict() Prediction {
 func (e *Estimator) run() (end float32) {
 	for _, s := range e.steps {
 		var start float32
-		for i := range s.NumArgs() {
+		if s.gate != nil {
+			start = e.ready.Get(s.gate.ID)
+		}
+		for i := s.firstArg; i < s.NumArgs(); i++ {
 			start = max(start, e.ready.Get(s.Arg(i).ID))
 		}
 		e.ready.Set(s.ID, start+s.latency)

@@ -9,6 +9,7 @@ package loop
 import (
 	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/opt/cycles"
 	"github.com/whet-compiler/whet/internal/opt/pass"
 )
 
@@ -20,7 +21,9 @@ const (
 	// vectorBudget is for a loop that the vectorizer made, whose test already costs little.
 	vectorBudget  = 48
 	hintedBudget  = 4000
-	partialBudget = 32
+	partialBudget = 40
+	// movesWorth is added to it for each move that the copies save.
+	movesWorth = 16
 	// functionBudget is for all the loops of a function that carry no hint.
 	functionBudget = 4000
 
@@ -111,7 +114,7 @@ func (t *Tools) fullCount(loop *analysis.Loop, early bool, budget *int) *analysi
 		limit = vectorBudget
 	case t.indexesKnownMemory(loop, copies):
 		limit = foldingBudget
-	case early && copies >= vectorTrips && t.Target.VectorBits() > 0:
+	case early && copies >= vectorTrips && t.Target.VectorBits() > 0 && !carriesFloat(loop):
 		return nil
 	}
 	if size > min(limit, *budget) {
@@ -119,6 +122,16 @@ func (t *Tools) fullCount(loop *analysis.Loop, early bool, budget *int) *analysi
 	}
 	*budget -= size
 	return count
+}
+
+// carriesFloat reports whether a loop computes a float from its previous value, in an order that must be kept.
+func carriesFloat(loop *analysis.Loop) bool {
+	for phi := range loop.Header.Phis() {
+		if phi.Type.IsFloat() && !phi.Arg(loop.LatchIndex()).Has(ir.Reassoc) {
+			return true
+		}
+	}
+	return false
 }
 
 // foldedSize estimates one copy of a loop, in which the test and arithmetic on the counter are constants or offsets.
@@ -225,27 +238,47 @@ func (t *Tools) partialCopies(loop *analysis.Loop) int64 {
 	if len(loop.Blocks) > 1 || hints&(ir.HintNoUnroll|ir.HintNoVectorize) != 0 {
 		return 1
 	}
-	budget := partialBudget
+	size, copies := t.sizeOf(loop.Header)-loopOverhead, int64(maxPartialCopies)
+	budget := partialBudget + movesWorth*countPassedOn(loop)
 	if hints&ir.HintUnroll != 0 {
 		budget = foldingBudget
 	}
-	copies := int64(maxPartialCopies)
-	for size := t.sizeOf(loop.Header) - loopOverhead; copies > 1 && int(copies)*size > budget; {
+	for copies > 1 && int(copies)*size > budget {
 		copies /= 2
 	}
 	if copies == 1 {
 		return 1
 	}
 	count := t.Focus(loop).Trips(loop).Exact()
-	if count == nil || count.Max < minTrips || hints&ir.HintUnroll == 0 && !t.gainsByUnrolling(loop) {
+	if count == nil || count.Max < minTrips || hints&ir.HintUnroll == 0 && (walksRow(loop, count) || !t.gainsByUnrolling(loop, copies)) {
 		return 1
 	}
 	return copies
 }
 
+// countPassedOn counts the phis that take another's value, which costs a move unless the loop is unrolled.
+func countPassedOn(loop *analysis.Loop) (count int) {
+	for phi := range loop.Header.Phis() {
+		if next := phi.Arg(loop.LatchIndex()); next.Op == ir.OpPhi && next.Block == loop.Header {
+			count++
+		}
+	}
+	return count
+}
+
+// walksRow reports whether a loop's bound is loaded anew in each iteration of the
+// loop around it, as for a row of a sparse matrix. Such loops are mostly short.
+func walksRow(loop *analysis.Loop, count *analysis.ExitCount) bool {
+	bound := count.Bound
+	if bound.Op == ir.OpSExt || bound.Op == ir.OpZExt {
+		bound = bound.Arg(0)
+	}
+	return bound.Op == ir.OpLoad && loop.Parent != nil && !loop.Parent.IsInvariant(bound.Arg(0))
+}
+
 // gainsByUnrolling reports whether a loop is bound by the instructions that it
-// issues, and not by a call, a division or a walk across rows.
-func (t *Tools) gainsByUnrolling(loop *analysis.Loop) bool {
+// issues, and not by a call, a division, a walk across rows or its own results.
+func (t *Tools) gainsByUnrolling(loop *analysis.Loop, copies int64) bool {
 	for v := range loop.Header.Values() {
 		switch {
 		case v.Op.IsCall(), v.Op.IsPure() && t.Target.Cost(v.Op, v.Type, v.Type) > loopOverhead:
@@ -256,7 +289,19 @@ func (t *Tools) gainsByUnrolling(loop *analysis.Loop) bool {
 			}
 		}
 	}
-	return true
+	// Branches and moves take room from a second thread on the core even where the loop mostly waits.
+	const mostlyWaiting = 2.5
+	estimator := pass.Scratch[cycles.Estimator](t.Context)
+	estimator.Start(t.Target.Model())
+	estimator.AddLoop(loop, t.Dom)
+	p := estimator.Predict()
+	gains := p.Carried <= mostlyWaiting*max(p.Work.Cycles(), 1)
+	if t.WantRemarks {
+		verdict := map[bool]string{true: "is", false: "is not"}[gains]
+		t.Remark("unrolllate", loop.Header.Func, Pos(loop), gains, "loop %s unrolled %d times: an iteration takes %s cycles to issue, and waits %s for the one before",
+			verdict, copies, cycles.Format(p.Work.Cycles()), cycles.Format(p.Carried))
+	}
+	return gains
 }
 
 // addUnrolledStage unrolls a closed loop of one block, which is in focus.

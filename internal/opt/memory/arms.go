@@ -7,6 +7,7 @@ package memory
 // address and the load follows them. No path gains a load, and if-conversion
 // may then remove the branch. This is cross jumping (Wulf et al., "The Design of
 // an Optimizing Compiler", 1975) for instructions that differ in one argument.
+// Two adjacent fields are instead both loaded, while the condition is on its way.
 
 import (
 	"github.com/whet-compiler/whet/internal/analysis"
@@ -26,11 +27,42 @@ func MergeArmLoads(_ *pass.Context, f *ir.Func) (changed bool) {
 		}
 		x, y := onlyLoad(join.Pred(0)), onlyLoad(join.Pred(1))
 		if x != nil && y != nil && x.Block.Pred(0) == y.Block.Pred(0) && x.Block.Pred(0).Last().Aux == 0 && x.OnlyUser() == y.OnlyUser() {
-			mergeLoads(x.OnlyUser(), x, y)
+			if branch := x.Block.Pred(0).Last(); areNeighbours(x, y) && waitsForLoad(branch.Arg(0), branch.Block) {
+				hoistUpTo(x, branch)
+				hoistUpTo(y, branch)
+			} else {
+				mergeLoads(x.OnlyUser(), x, y)
+			}
 			changed = true
 		}
 	}
 	return changed
+}
+
+// areNeighbours reports whether two loads read adjacent fields of one struct, so that either may be read for the other.
+func areNeighbours(x, y *ir.Value) bool {
+	base, offsetX := analysis.SplitOffset(x.Arg(0))
+	other, offsetY := analysis.SplitOffset(y.Arg(0))
+	gap := offsetY - offsetX
+	return base == other && max(gap, -gap) == x.Type.Size() &&
+		x.Tag != nil && y.Tag != nil && x.Tag.Base == y.Tag.Base && y.Tag.Offset-x.Tag.Offset == gap
+}
+
+// waitsForLoad reports whether a condition compares what its own block has just loaded.
+func waitsForLoad(cond *ir.Value, b *ir.Block) bool {
+	for _, arg := range cond.Args() {
+		if arg.Op == ir.OpLoad && (arg.Block == b || len(b.Preds) == 1 && arg.Block == b.Pred(0)) {
+			return true
+		}
+	}
+	return false
+}
+
+// hoistUpTo moves the start of an arm, a load included, before the branch.
+func hoistUpTo(load, branch *ir.Value) {
+	for arm := load.Block; load.Block == arm; {
+		arm.First().MoveBefore(branch)
+	}
 }
 
 // onlyLoad returns the load for a phi that is all an arm cannot do speculatively, or nil.

@@ -35,9 +35,9 @@ func IfConvert(ctx *pass.Context, f *ir.Func) (changed bool) {
 // third of a mispredicted branch.
 const conversionBudget = 6
 
-// armOf returns the block that only edge i of b enters, if it ends in a jump,
+// ArmOf returns the block that only edge i of b enters, if it ends in a jump,
 // and the edge along which that way goes on.
-func armOf(b *ir.Block, i int) (*ir.Block, ir.Edge) {
+func ArmOf(b *ir.Block, i int) (*ir.Block, ir.Edge) {
 	if arm := b.Succ(i); len(arm.Preds) == 1 && arm.Last().Op == ir.OpJump {
 		return arm, arm.Succs[0]
 	}
@@ -46,8 +46,8 @@ func armOf(b *ir.Block, i int) (*ir.Block, ir.Edge) {
 
 func convertBranch(ctx *pass.Context, b *ir.Block) bool {
 	branch := b.Last()
-	thenArm, then := armOf(b, 0)
-	elseArm, otherwise := armOf(b, 1)
+	thenArm, then := ArmOf(b, 0)
+	elseArm, otherwise := ArmOf(b, 1)
 	join := then.Block
 	if branch.Op != ir.OpBranch || branch.Aux != 0 || join != otherwise.Block {
 		return false
@@ -61,6 +61,9 @@ func convertBranch(ctx *pass.Context, b *ir.Block) bool {
 	arms := [...]*ir.Block{thenArm, elseArm}
 	for _, arm := range arms {
 		if arm != nil {
+			if comparesPointers(branch.Arg(0)) && startsWithLoad(arm) {
+				return false
+			}
 			total += speculationCost(ctx, arm, conversionBudget)
 		}
 	}
@@ -92,4 +95,19 @@ func selectCost(ctx *pass.Context, t ir.Type) int {
 		return conversionBudget + 1
 	}
 	return ctx.Target.Cost(ir.OpSelect, t, t)
+}
+
+func comparesPointers(cond *ir.Value) bool {
+	return cond.Op == ir.OpICmp && cond.Cond().IsEquality() && cond.Arg(0).Type == ir.Ptr
+}
+
+// startsWithLoad reports whether an arm starts by reading memory. Behind a test
+// of pointers that is often a union, as in a short string, whose other member may just
+// have been written in part. Such a load stalls, and such a branch is predicted.
+func startsWithLoad(arm *ir.Block) bool {
+	v := arm.First()
+	if v.Op == ir.OpPtrAdd {
+		v = v.Next()
+	}
+	return v.Op == ir.OpLoad
 }

@@ -100,7 +100,7 @@ func tabulate(b *ir.Block) bool {
 		for i, row := range rows {
 			column[i] = phi.Arg(row)
 		}
-		phi.AddArg(lookUp(builder, column, index))
+		phi.AddArg(computeEntry(builder, column, index))
 	}
 	builder.Jump(join)
 	b.ClearTerminator()
@@ -108,8 +108,8 @@ func tabulate(b *ir.Block) bool {
 	return true
 }
 
-// lookUp builds column[index].
-func lookUp(b ir.Builder, column []*ir.Value, index *ir.Value) *ir.Value {
+// computeEntry builds column[index].
+func computeEntry(b ir.Builder, column []*ir.Value, index *ir.Value) *ir.Value {
 	t, first := column[0].Type, column[0]
 	step := column[1].Aux - first.Aux
 	isLinear, isUniform, packed := t.IsInt(), true, uint64(0)
@@ -126,6 +126,12 @@ func lookUp(b ir.Builder, column []*ir.Value, index *ir.Value) *ir.Value {
 	case t.IsInt() && len(column)*t.Bits() <= 64:
 		return b.Resize(ir.OpZExt, t, b.Binary(ir.OpLShr, b.Const(ir.I64, int64(packed)), b.BinaryConst(ir.OpMul, index, int64(t.Bits()))))
 	}
+	return LookUp(b, column, index)
+}
+
+// LookUp loads one of some constants from a table, by an i64 index.
+func LookUp(b ir.Builder, column []*ir.Value, index *ir.Value) *ir.Value {
+	t := column[0].Type
 	size := int64(1) << bits.Len64(uint64(t.Size()-1))
 	address := b.Binary(ir.OpPtrAdd, b.Addr(tableSymbol(b.Module, column, size), 0), b.BinaryConst(ir.OpMul, index, size))
 	return b.Load(t, address.WithFlags(ir.InBounds), size)
