@@ -40,6 +40,7 @@ func (s *Session) stopWatchingSignals() {
 func (s *Session) interrupt(number syscall.Signal) {
 	s.mutex.Lock()
 	if s.program != nil {
+		s.wasInterrupted = true
 		if !sentByTerminal(number) {
 			_ = s.program.Signal(number) // it may have just ended
 		}
@@ -72,4 +73,10 @@ func sentByTerminal(number syscall.Signal) bool {
 	defer func() { _ = terminal.Close() }()
 	foreground, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
 	return err == nil && foreground == unix.Getpgrp()
+}
+
+// isOthersTerminal reports whether a file is the terminal, while whet is in the background.
+func isOthersTerminal(file *os.File) bool {
+	foreground, err := unix.IoctlGetInt(int(file.Fd()), unix.TIOCGPGRP)
+	return err == nil && foreground != unix.Getpgrp()
 }
