@@ -29,6 +29,7 @@ func run(args []string, out io.Writer) (err error) {
 	whetFlags := flags.String("whet-flags", "-O2 -march=native", "flags for `whet cc`")
 	clangFlags := flags.String("clang-flags", "-O2 -ffp-contract=off", "flags for clang")
 	only := flags.String("only", "", "time only the programs whose names match this regular expression")
+	flags.BoolVar(&b.coverage, "coverage", false, "time the runs of `whet cc --coverage` against those of `whet cc`, in place of clang's")
 	flags.IntVar(&b.runs, "runs", 5, "how often to run each program, or 0 to time only the compilers")
 	flags.IntVar(&b.compiles, "compiles", 3, "how often to compile each program, or 0 to time only the runs")
 	flags.BoolVar(&b.profiles, "profile", false, "time whet's code with and without `whet profile`, in place of clang's")
@@ -51,6 +52,9 @@ func run(args []string, out io.Writer) (err error) {
 	}
 	if err := b.setCompilers(*whet, strings.Fields(*whetFlags), *clang, strings.Fields(*clangFlags)); err != nil {
 		return err
+	}
+	if b.coverage {
+		b.compareCoverage()
 	}
 	if b.scratch, err = os.MkdirTemp("", "whet-bench-"); err != nil {
 		return err

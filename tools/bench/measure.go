@@ -39,7 +39,10 @@ type comparison struct {
 
 type bench struct {
 	// compilers are the start of each side's command line.
-	compilers      [2][]string
+	compilers [2][]string
+	frontEnd  string
+	// coverage says that both sides are whet, and the first counts.
+	coverage       bool
 	runs, compiles int
 	scratch        string
 	// profiles puts a profiled run on whet's side, and a plain one on the other.
@@ -66,7 +69,14 @@ func (b *bench) setCompilers(whet string, whetFlags []string, clang string, clan
 	}
 	b.compilers[whetSide] = append([]string{whet, "cc"}, whetFlags...)
 	b.compilers[clangSide] = append([]string{clang}, clangFlags...)
+	b.frontEnd = clang
 	return nil
+}
+
+// compareCoverage puts whet in clang's place, and gives the other side counters.
+func (b *bench) compareCoverage() {
+	b.compilers[clangSide] = b.compilers[whetSide]
+	b.compilers[whetSide], b.compiles = slices.Concat(b.compilers[whetSide], []string{"--coverage"}), 0
 }
 
 // execute runs a command line, and returns its cost and standard output.
@@ -74,7 +84,7 @@ func (b *bench) execute(directory string, line ...string) (cost, []byte, error) 
 	var output, messages bytes.Buffer
 	command := exec.Command(line[0], line[1:]...)
 	command.Dir, command.Stdout, command.Stderr = directory, &output, &messages
-	command.Env = append(os.Environ(), "WHET_CLANG="+b.compilers[clangSide][0])
+	command.Env = append(os.Environ(), "WHET_CLANG="+b.frontEnd)
 	start := time.Now()
 	if err := command.Run(); err != nil {
 		return cost{}, nil, fmt.Errorf("%v: %w\n%s", command, err, &messages)

@@ -25,7 +25,11 @@ func (b *bench) report() string {
 	for _, compiler := range b.compilers {
 		fmt.Fprintln(&text, filepath.Base(compiler[0]), strings.Join(compiler[1:], " "))
 	}
-	writeTable(&text, fmt.Sprintf("Running (least of %d; outputs agree)", b.runs), "clang", b.running, cpu)
+	peer := "clang"
+	if b.coverage {
+		peer = "plain"
+	}
+	writeTable(&text, fmt.Sprintf("Running (least of %d; outputs agree)", b.runs), peer, b.running, cpu)
 	writeTable(&text, fmt.Sprintf("Compiling front-end IR to objects (least of %d)", b.compiles), "clang", b.fromIR, cpu, wall, peak)
 	writeTable(&text, fmt.Sprintf("Compiling source to objects (least of %d)", b.compiles), "clang", b.fromSource, cpu, wall, peak)
 	return text.String()

@@ -53,10 +53,13 @@ func (d decisions) add(tested, user *ir.Value, ways func() []counts.Value) {
 	if tested.IsConstant() || d.sharesIterations(tested) || lastOperandIndex(stripTests(tested)) >= 0 {
 		return
 	}
-	if tested.Pos == 0 {
-		tested = user
+	// The conversion of an operand to a truth value has the position of the operator or statement around it.
+	at, found := d.siteOf(stripTests(tested))
+	for _, v := range []*ir.Value{tested, user} {
+		if !found {
+			at, found = d.siteOf(v)
+		}
 	}
-	at, found := d.siteOf(tested)
 	if !found || d.lineAt[at.key()] == nil || at.excludesBranches(at.number) {
 		return
 	}

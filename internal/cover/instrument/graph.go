@@ -82,6 +82,9 @@ func (f *function) cut(b *ir.Block) {
 	if start := f.Subprogram.Line; b == f.Entry() && start > 0 && !f.Subprogram.Artificial {
 		f.mark(current, site{source: f.home, number: start})
 	}
+	if at, found := f.bareFor(b); found {
+		f.mark(current, at)
+	}
 	var previous lineKey
 	for v := range b.Values() {
 		if at, isCode := f.codeAt(v); isCode {

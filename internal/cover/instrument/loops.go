@@ -1,6 +1,7 @@
 package instrument
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/whet-compiler/whet/internal/analysis"
@@ -69,6 +70,20 @@ func (f *function) keywordOf(loop *analysis.Loop) (site, bool) {
 		}
 	}
 	return f.siteOf(ends[len(ends)-1])
+}
+
+// bareFor returns the site of a for statement that a block heads, if it has an
+// initializer but no condition. Its line counts the iterations all the same.
+func (f *function) bareFor(b *ir.Block) (site, bool) {
+	if !f.nest.IsHeader(b) {
+		return site{}, false
+	}
+	at, found := f.keywordOf(f.nest.Of(b))
+	if !found || at.word() != "for" || f.lineAt[at.key()] == nil {
+		return site{}, false
+	}
+	_, behindInitializer, _ := bytes.Cut(at.rest(), []byte(";"))
+	return at, bytes.HasPrefix(bytes.TrimSpace(behindInitializer), []byte(";"))
 }
 
 // isKeywordOf goes by the header's name, if it has one: for.cond, while.body, do.body.
