@@ -73,10 +73,7 @@ func (s *Session) translate(u *unit, extraFlags ...string) (string, error) {
 		}
 		if u.countsPath != "" {
 			// Ending lifetimes would add blocks and branches that the source does not have.
-			flags = append(flags, "-Xclang", "-disable-lifetime-markers")
-		}
-		if u.withUnused {
-			flags = append(flags, "-Xclang", "-femit-all-decls")
+			flags = slices.Concat(flags, []string{"-Xclang", "-disable-lifetime-markers"}, u.unusedFlags)
 		}
 		if s.options.Profile {
 			flags = append(flags, "-fdebug-info-for-profiling")

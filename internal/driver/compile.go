@@ -83,12 +83,14 @@ type Result struct {
 type unit struct {
 	input           Input
 	dependencyFlags []string
-	// positions asks the front end for line tables, and withUnused for the functions that nothing uses.
-	positions, withUnused bool
-	keepNames             bool
-	countsPath            string
-	withHistory           bool
-	keepsFatBinary        bool
+	// positions asks the front end for line tables.
+	positions      bool
+	keepNames      bool
+	countsPath     string
+	withHistory    bool
+	keepsFatBinary bool
+	// unusedFlags make clang emit the functions that nothing uses, and unusedDeviceFlags those of a device.
+	unusedFlags, unusedDeviceFlags []string
 	// messages takes what the tools say.
 	messages io.Writer
 	// Bisection varies these; passes, limit and observe are as in opt.Options.
@@ -265,7 +267,7 @@ func (s *Session) readerOptions(u *unit) llvm.Options {
 		Reassociate:   s.options.Reassociate,
 		KeepNames:     u.keepNames,
 		Generated:     u.input.isTranslated(),
-		SkipRefused:   u.withUnused,
+		SkipRefused:   u.hasUnused(),
 		TextPositions: s.options.Profile && u.input.Language.Kind != Source,
 	}
 }

@@ -1,8 +1,6 @@
 package driver
 
 import (
-	"bytes"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -150,27 +148,4 @@ func (s *Session) startCounts(tasks []Task, results []Result) error {
 		}
 	}
 	return nil
-}
-
-// compileCounted compiles a unit with counters. To report the functions that
-// nothing uses, it has clang emit every one, unless that brings an error of its own.
-func (s *Session) compileCounted(u *unit, stage Stage) ([]byte, error) {
-	u.positions, u.keepNames = true, true
-	if u.input.Language.Kind != Source {
-		return s.compileIR(u, stage)
-	}
-	var messages bytes.Buffer
-	whole := *u
-	whole.withUnused, whole.messages = true, &messages
-	if output, err := s.compileIR(&whole, stage); err == nil {
-		whole.messages = u.messages
-		*u = whole
-		_, _ = io.Copy(u.messages, &messages) // there is nowhere else to say it
-		return output, nil
-	}
-	output, err := s.compileIR(u, stage)
-	if err == nil {
-		say(u.messages, "whet: warning: some unused function of "+u.input.Name()+" cannot be compiled, so its unused static and inline functions are not reported")
-	}
-	return output, err
 }

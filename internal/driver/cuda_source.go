@@ -108,7 +108,7 @@ func (s *Session) translateCUDA(u *unit) (host string, err error) {
 
 func (s *Session) translateDevice(u *unit, messages io.Writer) (err error) {
 	side := &unit{input: u.input, positions: u.positions || s.options.CheckKernels, messages: messages}
-	side.keepNames, side.withUnused = u.keepNames, u.withUnused
+	side.keepNames, side.countsPath, side.unusedFlags = u.keepNames, u.countsPath, u.unusedDeviceFlags
 	u.deviceText, err = s.translate(side, source.DeviceFlags()...)
 	return err
 }

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"bytes"
 	"io"
 	"os"
 	"path/filepath"
@@ -12,6 +13,59 @@ import (
 	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/opt/ipo"
 )
+
+// compileCounted compiles a unit with counters, and with its unused functions unless they bring an error of their own.
+func (s *Session) compileCounted(u *unit, stage Stage) ([]byte, error) {
+	u.positions, u.keepNames = true, true
+	whole := *u
+	if u.input.Language.Kind != Source || s.findUnused(&whole) != nil || !whole.hasUnused() {
+		return s.compileIR(u, stage)
+	}
+	var messages bytes.Buffer
+	// The rule for make is there already, and must not name the header.
+	whole.messages, whole.dependencyFlags = &messages, nil
+	if output, err := s.compileIR(&whole, stage); err == nil {
+		_, _ = messages.WriteTo(u.messages) // there is nowhere else to say it
+		*u = whole
+		return output, nil
+	}
+	output, err := s.compileIR(u, stage)
+	if err == nil {
+		say(u.messages, "whet: warning: an unused function of "+u.input.Name()+" cannot be compiled, so none of its unused static and inline functions is reported")
+	}
+	return output, err
+}
+
+// findUnused gives a source the flags that make clang emit its unused functions.
+func (s *Session) findUnused(u *unit) (err error) {
+	u.messages = io.Discard
+	if u.unusedFlags, err = s.flagsForUnused(u, false); err == nil && u.input.Language.Name == cudaLanguage {
+		u.unusedDeviceFlags, err = s.flagsForUnused(&unit{input: u.input, messages: io.Discard}, true)
+	}
+	return err
+}
+
+func (u *unit) hasUnused() bool { return u.unusedFlags != nil || u.unusedDeviceFlags != nil }
+
+func (s *Session) flagsForUnused(u *unit, isDevice bool) ([]string, error) {
+	flags, err := s.sourceFlags(u.input)
+	if err != nil {
+		return nil, err
+	}
+	if isDevice {
+		flags = append(flags, source.DeviceFlags()...)
+	}
+	var mapping strings.Builder
+	if err := s.invokeClang(u, append(flags, instrument.MappingFlags()...), &mapping); err != nil {
+		return nil, err
+	}
+	header := instrument.HeaderForUnused(mapping.String(), isDevice)
+	if header == "" {
+		return nil, nil
+	}
+	path, err := s.scratchFile("unused.h", []byte(header))
+	return []string{"-include", path}, err
+}
 
 // addCounters instruments a unit's host module, and then any device module, if the unit is to count.
 func (s *Session) addCounters(u *unit, module *ir.Module) error {
@@ -31,7 +85,7 @@ func (s *Session) addCounters(u *unit, module *ir.Module) error {
 		u.counting = instrument.New(module, instrument.Options{Directory: directory, SystemDirectories: s.systemDirectories(u.input)})
 	}
 	u.counting.Count(module)
-	if !u.withUnused {
+	if !u.hasUnused() {
 		return nil
 	}
 	ipo.Prune(nil, module)

@@ -79,7 +79,7 @@ func (f *function) buildGraph() {
 func (f *function) cut(b *ir.Block) {
 	current := f.addNode(b, nil)
 	f.pieces[b.ID].first = current
-	if start := f.Subprogram.Line; b == f.Entry() && start > 0 && !f.Subprogram.Artificial {
+	if start := f.firstLine(); b == f.Entry() && start > 0 {
 		f.mark(current, site{source: f.home, number: start})
 	}
 	if at, found := f.bareFor(b); found {

@@ -42,6 +42,7 @@ func New(host *ir.Module, options Options) *Unit {
 // Count puts counters in the user's functions of an unoptimized module: the
 // host's, or one of device code that will be moved into it.
 func (u *Unit) Count(m *ir.Module) {
+	removeCallersOfUnused(m)
 	forgetPurity(m)
 	ipo.AnnotateLibrary(nil, m)
 	stops, resolvers := findStops(m), findResolvers(m)
@@ -88,13 +89,16 @@ func findResolvers(m *ir.Module) map[*ir.Symbol]bool {
 	return resolvers
 }
 
+// outlinedByOpenMP is part of the names of the functions that hold OpenMP regions.
+const outlinedByOpenMP = ".omp_outlined"
+
 // isImplicit reports whether a function has no text of its own: a thunk, an
 // implicit member or the stub that launches a kernel. Other artificial ones
 // hold the user's initializers and OpenMP regions.
 func isImplicit(f *ir.Func) bool {
 	name := f.Name()
 	return strings.Contains(name, "__device_stub__") ||
-		f.Subprogram.Artificial && strings.HasPrefix(name, "_Z") && !strings.Contains(name, ".omp_outlined")
+		f.Subprogram.Artificial && strings.HasPrefix(name, "_Z") && !strings.Contains(name, outlinedByOpenMP)
 }
 
 // function is one function being instrumented.
@@ -116,7 +120,7 @@ type function struct {
 func (f *function) instrument() {
 	f.buildGraph()
 	f.countEdges()
-	if start := f.Subprogram.Line; !f.Subprogram.Artificial && start > 0 && !f.home.excludesLine(start) {
+	if start := f.firstLine(); start > 0 && !f.home.excludesLine(start) {
 		d := &f.unit.description
 		d.Functions = append(d.Functions, counts.Function{Place: f.place(f.home, start), Name: f.Name(), Calls: f.edges[entryEdge].count})
 	}
@@ -127,6 +131,14 @@ func (f *function) instrument() {
 		f.publishInLoops()
 	}
 	f.placeProbes()
+}
+
+// firstLine returns the line of the function's name, or 0 if the source does not define it as one.
+func (f *function) firstLine() int32 {
+	if f.Subprogram.Artificial || strings.Contains(f.Name(), outlinedByOpenMP) {
+		return 0
+	}
+	return f.Subprogram.Line
 }
 
 func (f *function) place(s *source, line int32) counts.Place {

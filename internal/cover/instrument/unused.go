@@ -1,0 +1,51 @@
+package instrument
+
+// clang emits no static or inline function that nothing uses. Its own coverage
+// mapping lists those outside system headers, and a header that calls them by
+// their symbols' names makes a second run emit them. Having it emit everything
+// would take seconds for immintrin.h alone, and fail.
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/whet-compiler/whet/internal/ir"
+)
+
+// callerOfUnused is part of every name in the header.
+const callerOfUnused = "__whet_unused"
+
+// MappingFlags make clang print its coverage mapping, and nothing else.
+func MappingFlags() []string {
+	return []string{
+		"-w", "-fsyntax-only", "-Xclang", "-emit-llvm-only", "-Xclang", "-disable-llvm-passes",
+		"-Xclang", "-fprofile-instrument=clang", "-Xclang", "-fcoverage-mapping", "-Xclang", "-dump-coverage-mapping",
+	}
+}
+
+// HeaderForUnused returns a header that uses the functions which a mapping shows to be unused, or nothing if there are none.
+func HeaderForUnused(mapping string, isDevice bool) string {
+	// A static function's name follows its file's. The first region of an unused one has no counter.
+	unused := regexp.MustCompile(`(?m)(?:^|[:;])([\w$.]+):\n +File .* = 0$`).FindAllStringSubmatch(mapping, -1)
+	if len(unused) == 0 {
+		return ""
+	}
+	side := ""
+	if isDevice {
+		side = "__attribute__((device)) "
+	}
+	var declarations, calls strings.Builder
+	for i, match := range unused {
+		fmt.Fprintf(&declarations, "%svoid %s%d(void) __asm__(%q);\n", side, callerOfUnused, i, match[1])
+		fmt.Fprintf(&calls, "  %s%d();\n", callerOfUnused, i)
+	}
+	// A static function is emitted last, when the names already belong to the user's declarations.
+	return fmt.Sprintf("#pragma clang system_header\n%s%sstatic void %s_list(void) {\n%s}\n%[2]svoid %[3]s(void) { %[3]s_list(); }\n",
+		&declarations, side, callerOfUnused, &calls)
+}
+
+// removeCallersOfUnused leaves the functions that they have served to emit unused again.
+func removeCallersOfUnused(m *ir.Module) {
+	m.RemoveSymbols(func(s *ir.Symbol) bool { return strings.Contains(s.Name, callerOfUnused) })
+}
