@@ -127,6 +127,7 @@ func TestEncodings(t *testing.T) {
 	for text, want := range map[string]string{
 		"\xff\xfeT\x00N\x00:\x00\n\x00":               "UTF-16",
 		"SF:a.c\nFN:1,f\x00\x00\x00\nend_of_record\n": "NUL",
+		"SF:a.c\rDA:1,1\rend_of_record\r":             "carriage return",
 		strings.ReplaceAll(twoSections, "\n", "\r"):   "carriage return",
 	} {
 		if _, err := read(text); err == nil || !strings.Contains(err.Error(), want) {

@@ -88,7 +88,9 @@ func (r *reader) lines(text []byte) error {
 		}
 		line, rest, terminated := bytes.Cut(text, []byte("\n"))
 		r.at.Line++
-		r.line, r.unterminated, text = bytes.TrimSuffix(line, []byte("\r")), !terminated, rest
+		r.line, text = bytes.TrimSuffix(line, []byte("\r")), rest
+		// A file whose lines end in CR alone is one long line, and is refused for that.
+		r.unterminated = !terminated && bytes.IndexByte(r.line, '\r') < 0
 		if err := r.record(); err != nil {
 			return err
 		}
