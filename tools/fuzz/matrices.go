@@ -40,6 +40,7 @@ type matrixKernel struct {
 	counters, sums []string
 	counterType    string
 	stride         string
+	hasRowTable    bool
 	// oddness is the chance of an unusual choice.
 	oddness int
 	names   int
@@ -47,15 +48,22 @@ type matrixKernel struct {
 
 func (k *matrixKernel) write(index int) {
 	depth := pick(k.random, 2, 2, 2, 3, 3, 3, 4)
-	k.counterType, k.oddness = pick(k.random, "int", "int", "long", "size_t"), pick(k.random, 3, 10, 25)
+	k.counterType, k.oddness = pick(k.random, "int", "int", "long", "size_t", "unsigned"), pick(k.random, 3, 10, 25)
 	k.stride = pick(k.random, "ld", "ld", "WIDEST", "(ld + 2)")
+	if k.counterType == "unsigned" {
+		// A negative stride would wrap.
+		k.stride = pick(k.random, "WIDEST", "(ld & 63)")
+	}
 	k.line("\n#undef T\n#define T %s", pick(k.random, "double", "double", "float", "uint32_t", "uint64_t"))
 	k.line("KERNEL(%d, %s, %d) {\nT total = 1;", index, pick(k.random, "", "", "restrict"), depth)
+	if k.hasRowTable = k.percent(20); k.hasRowTable {
+		k.line("ROW_TABLE;")
+	}
 	if k.percent(20) {
 		k.line("if (n < %d || m < %d) return 0;\nn = %[1]d, m = %[2]d;", pick(k.random, 8, 17, 33, 70), pick(k.random, 9, 16, 37, 66))
 	}
 	for range pick(k.random, 1, 1, 1, 2) {
-		k.loop(depth)
+		k.loop(depth, k.header(depth))
 	}
 	k.line("return total;\n}")
 }
@@ -67,8 +75,9 @@ func (k *matrixKernel) name(prefix string) string {
 	return fmt.Sprint(prefix, k.names)
 }
 
-func (k *matrixKernel) loop(depth int) {
-	counter, low, high := k.name("i"), pick(k.random, "0", "0", "1"), pick(k.random, "n", "n", "m")
+// header returns what controls a loop, with # for its counter.
+func (k *matrixKernel) header(depth int) string {
+	low, high := pick(k.random, "0", "0", "1"), pick(k.random, "n", "n", "m")
 	switch {
 	case depth == 4:
 		high = pick(k.random, "2", "3", "m % 4")
@@ -85,7 +94,12 @@ func (k *matrixKernel) loop(depth int) {
 	if k.odd() {
 		header = pick(k.random, "# = H; # > L; #--", "# = H; # > L; #--", "# = L; # <= H; #++", "# = L; # < H; # += 2", "# = L; # < H; # += 3")
 	}
-	k.line("for (%s %s) {", k.counterType, strings.NewReplacer("#", counter, "L", low, "H", high).Replace(header))
+	return strings.NewReplacer("L", low, "H", high).Replace(header)
+}
+
+func (k *matrixKernel) loop(depth int, header string) {
+	counter := k.name("i")
+	k.line("for (%s %s) {", k.counterType, strings.ReplaceAll(header, "#", counter))
 	outerSums := len(k.sums)
 	k.counters = append(k.counters, counter)
 	if depth == 1 {
@@ -105,11 +119,15 @@ func (k *matrixKernel) innerLoops(depth int) {
 		k.line("T %s = %s;", sum, pick(k.random, "0", k.element(k.array())))
 		k.sums = append(k.sums, sum)
 	}
-	for range pick(k.random, 1, 1, 1, 2) {
+	header := k.header(depth)
+	for range pick(k.random, 1, 1, 2, 2, 3) {
+		if k.percent(25) {
+			header = k.header(depth)
+		}
 		if k.odd() {
 			k.line("if (%s)", k.condition())
 		}
-		k.loop(pick(k.random, depth, depth, depth, 1))
+		k.loop(pick(k.random, depth, depth, depth, 1), header)
 	}
 	for _, sum := range k.sums[outerSums:] {
 		k.line("%s = MIX(%s, %s);", k.element(pick(k.random, "a", "a", "d")), sum, k.value())
@@ -162,6 +180,9 @@ func (k *matrixKernel) element(array string) string {
 	}
 	if array == "d" || k.odd() {
 		return fmt.Sprintf("%s[%s]", array, k.subscript(column))
+	}
+	if array == "c" && k.hasRowTable {
+		return fmt.Sprintf("rows[%s][%s]", k.subscript(row), k.subscript(column))
 	}
 	return fmt.Sprintf("%s[(%s) * %s + %s]", array, k.subscript(row), k.stride, k.subscript(column))
 }

@@ -22,6 +22,8 @@ type array struct {
 	written  bool
 	// unbounded says that some access depends on data.
 	unbounded bool
+	// table is set if its base is not a parameter, but can be known before the nest.
+	table *rowTable
 	// entangled holds the arrays that may overlap it, and cannot be checked.
 	entangled []*array
 }
@@ -59,14 +61,17 @@ func (n *nest) extentOf(a *array, part func(i int) form) (extent, bool) {
 		e.lows = keepLeast(e.lows, s.low)
 		e.negatedEnds = keepLeast(e.negatedEnds, n.Inductions.Scale(s.high.Plus(access.accessType().Size()), -1))
 	}
-	return e, a.base.outside != nil
+	return e, a.base.outside != nil || a.table != nil
 }
 
 // separateArrays decides for each pair of arrays whether they are apart, can be checked to be, or neither.
-func (n *nest) separateArrays() {
+func (n *nest) separateArrays(tree body) {
 	extents := make([]*extent, len(n.arrays))
 	bound := func(i int) bool {
 		if a := n.arrays[i]; extents[i] == nil {
+			if a.base.outside == nil {
+				a.table = n.findRowTable(tree, a)
+			}
 			e, known := n.extentOf(a, func(i int) form { return a.accesses[i].form })
 			extents[i], a.unbounded = &e, !known
 		}

@@ -10,17 +10,29 @@ import (
 	"slices"
 )
 
-// level is a cache, and the cycles that it adds for each line that it lacks, when lines come in order.
-type level struct{ bytes, penalty float64 }
+// level is a cache: what it holds, and the cycles that it adds for each line that it lacks, when
+// lines come in order. Separate runs mostly lie in separate pages, so a TLB limits their number.
+type level struct {
+	footprint
+	penalty float64
+}
+
+func (l level) holds(f footprint) bool { return f.lines <= l.lines && f.runs <= l.runs }
 
 // setLevels finds the caches that a tree does not fit. The shared one is a guess, as other cores have a part of it.
 func (n *nest) setLevels(tree body) {
 	const sharedBytes = 16 << 20
 	// Conflicts between lines keep a cache from being filled.
 	const usable = 0.75
-	all := n.footprintOf(tree).lines * float64(n.core.LineBytes)
-	for _, l := range [...]level{{float64(n.core.L1Bytes), 1.5}, {float64(n.core.L2Bytes), 2}, {sharedBytes, 6}} {
-		if l.bytes *= usable; all > l.bytes {
+	const nearPages, farPages = 64, 1536
+	lines := func(bytes int) float64 { return usable * float64(bytes/n.core.LineBytes) }
+	all := n.footprintOf(tree)
+	for _, l := range [...]level{
+		{footprint{lines(n.core.L1Bytes), nearPages}, 1.5},
+		{footprint{lines(n.core.L2Bytes), farPages}, 2},
+		{footprint{lines(sharedBytes), math.Inf(1)}, 6},
+	} {
+		if all.lines > l.lines {
 			n.levels = append(n.levels, l)
 		}
 	}
@@ -32,7 +44,7 @@ type footprint struct{ lines, runs float64 }
 // memoryCycles is the time that some statements wait for the caches.
 func (n *nest) memoryCycles(list body) (cycles float64) {
 	for _, l := range n.levels {
-		cycles += l.penalty * n.misses(list, l.bytes)
+		cycles += l.penalty * n.misses(list, l)
 	}
 	return cycles
 }
@@ -41,34 +53,25 @@ func (n *nest) memoryCycles(list body) (cycles float64) {
 func (n *nest) missesCache(s *site) bool {
 	n.enterAround(s)
 	list := body{s.node()}
-	return len(n.levels) > 0 && n.misses(list, n.levels[0].bytes) > 2*n.footprintOf(list).weight()
+	return len(n.levels) > 0 && n.misses(list, n.levels[0]) > 2*n.footprintOf(list).weight()
 }
 
 // weight counts a run's start as several lines, since no prefetcher foresees it.
 func (f footprint) weight() float64 { return f.lines + 2*f.runs }
 
-func (n *nest) misses(list body, bytes float64) (lines float64) {
-	var fitting body
+func (n *nest) misses(list body, l level) (lines float64) {
 	for _, x := range list {
-		switch {
-		case x.kind == choose && holdsLoop(x):
-			lines += n.misses(x.body, bytes)
-			if !x.isStrip {
-				lines += n.misses(x.otherwise, bytes)
+		switch x.kind {
+		case choose:
+			if lines += n.misses(x.body, l); !x.isStrip {
+				lines += n.misses(x.otherwise, l)
 			}
-		case x.kind == repeat && !x.isInnermost():
-			if trips := n.enter(x); n.footprintOf(x.body).lines*float64(n.core.LineBytes) > bytes {
-				lines += trips * n.misses(x.body, bytes)
-				break
+		case repeat:
+			if trips := n.enter(x); x.isInnermost() || l.holds(n.footprintOf(x.body)) {
+				lines += n.footprintOf(body{x}).weight()
+			} else {
+				lines += trips * n.misses(x.body, l)
 			}
-			fallthrough
-		default:
-			fitting = append(fitting, x)
-		}
-	}
-	for _, x := range fitting {
-		if x.kind == repeat {
-			lines += n.footprintOf(body{x}).weight()
 		}
 	}
 	return lines
@@ -126,6 +129,13 @@ func (n *nest) patternOf(x *node, loops body, trips []float64) pattern {
 		}
 		moving := n.factor(start, l.result)
 		start, p.sweeps = moving.Start, append(p.sweeps, sweep{math.Abs(n.expected(moving.Step)), trips[i]})
+	}
+	// Rows that are reached by pointer lie anywhere.
+	const anywhere = 1 << 30
+	for i, l := range loops {
+		if x.array.table != nil && slices.ContainsFunc(l.body, func(y *node) bool { return y.result == x.args[0] }) {
+			p.sweeps = append(p.sweeps, sweep{anywhere, trips[i]})
+		}
 	}
 	slices.SortStableFunc(p.sweeps, func(a, b sweep) int { return cmp.Compare(b.step, a.step) })
 	p.start = n.expected(start)

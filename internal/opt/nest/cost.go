@@ -11,8 +11,26 @@ const (
 	// usualSize is what a parameter is taken to be, and usualTrips a count of which nothing is known.
 	usualSize, usualTrips = 1000, 16
 	// The cycles that it takes to start and end a loop, beside its iterations.
-	scalarOverhead, vectorOverhead = 6, 14
+	scalarOverhead, vectorOverhead = 6, 20
 )
+
+// guessParameters gives each its usual value. One that shortens a loop is a start or a margin, and so is small.
+func (n *nest) guessParameters(tree body) {
+	const smallShare = 16
+	n.usual = map[*variable]float64{}
+	for _, v := range n.symbols {
+		if v.outside != nil {
+			n.usual[v] = usualSize
+		}
+	}
+	for x := range walk(tree...) {
+		for i := 0; x.kind == repeat && i < len(x.tests[0].Terms); i++ {
+			if t := x.tests[0].Terms[i]; t.Coefficient < 0 && n.symbols[t.Factors[0]].outside != nil {
+				n.usual[n.symbols[t.Factors[0]]] = usualSize / smallShare
+			}
+		}
+	}
+}
 
 // expected returns a form's value for parameters of the usual size, halfway through the loops that have been entered.
 func (n *nest) expected(f form) float64 {
@@ -20,11 +38,7 @@ func (n *nest) expected(f form) float64 {
 	for _, t := range f.Terms {
 		product := float64(t.Coefficient)
 		for _, u := range t.Unknowns() {
-			if v := n.symbols[u]; v.outside != nil {
-				product *= usualSize
-			} else {
-				product *= n.halfway[v]
-			}
+			product *= n.usual[n.symbols[u]]
 		}
 		sum += product
 	}
@@ -38,16 +52,13 @@ func (n *nest) enter(x *node) (trips float64) {
 		count := (n.expected(moving.Start) + 1) / float64(-moving.Step.Const)
 		if !n.isLinear(test) {
 			count = usualTrips
-		} else if count < 2 && n.ofParameters(moving.Start) && !moving.Start.IsConst() {
-			// Two parameters that cancel are a start and an end.
-			count = max(2, usualSize/2/float64(-moving.Step.Const))
 		}
 		if i == 0 || count < trips {
 			trips = count
 		}
 	}
 	trips = max(1, trips)
-	n.halfway[x.result] = (trips - 1) / 2
+	n.usual[x.result] = (trips - 1) / 2
 	return trips
 }
 
@@ -63,6 +74,21 @@ func (n *nest) enterAround(s *site) {
 func (n *nest) expectedTrips(s *site) float64 {
 	n.enterAround(s)
 	return n.enter(s.node())
+}
+
+// iterations returns how often the innermost loops among some statements run their bodies.
+func (n *nest) iterations(list body) (count float64) {
+	for _, x := range list {
+		if x.kind == repeat {
+			trips := n.enter(x)
+			count += trips * max(1, n.iterations(x.body))
+		} else if x.isStrip {
+			count += n.iterations(x.body)
+		} else {
+			count += max(n.iterations(x.body), n.iterations(x.otherwise))
+		}
+	}
+	return count
 }
 
 // cycles predicts the time of some statements that stand at a site.
@@ -178,12 +204,17 @@ func (n *nest) carriedBy(moving body) (carried []*variable) {
 // lanesOf returns how many iterations a vector could hold, if memory allows.
 func (n *nest) lanesOf(x *node, moving body) int {
 	widest := 8
+	_, changing := assignedIn(moving...)
 	for _, y := range moving {
 		if y.kind == compute && y.source.Op == ir.OpCall && !y.source.HasEffects() {
 			return 1
 		}
-		if y.isAccess() || y.kind == compute && y.result != nil {
-			widest = max(widest, y.value0().typ.Bits())
+		if y.isAccess() || y.kind == compute {
+			widest = max(widest, y.value().typ.Bits())
+		}
+		// Gathers seldom pay, and under a condition only neighbouring elements do without them.
+		if y.isAccess() && (n.isScattered(y, changing) || !slices.Contains(x.body, y) && !n.isContiguous(y, x)) {
+			return 1
 		}
 	}
 	// Only integers may be summed in another order.
@@ -191,13 +222,6 @@ func (n *nest) lanesOf(x *node, moving body) int {
 		return 1
 	}
 	return n.Target.VectorBits() / widest
-}
-
-func (x *node) value0() *variable {
-	if x.kind == store {
-		return x.args[1]
-	}
-	return x.result
 }
 
 // timing is that of a statement on vectors of some lanes, or on scalars if that is 0.
@@ -233,13 +257,10 @@ func (n *nest) issueCycles(x *node, moving body, held []*variable, lanes int) fl
 	add := func(timing target.Timing, times int) { work.Add(&timing.Work, float32(times)) }
 	var streams []form
 	for _, y := range moving {
-		step := n.factor(y.form, x.result).Step
-		if !y.isAccess() || lanes == 0 || y.array.base.outside != nil || y.array.bytes > 0 {
-			if y.isAccess() && !slices.ContainsFunc(streams, y.form.SameTerms) {
-				streams = append(streams, y.form)
-			}
+		if y.isAccess() && !slices.ContainsFunc(streams, y.form.SameTerms) {
+			streams = append(streams, y.form)
 		}
-		if !y.isAccess() || lanes == 0 || n.isLinearStep(y) && step.IsConst() && max(step.Const, -step.Const) == y.accessType().Size() {
+		if !y.isAccess() || lanes == 0 || n.isContiguous(y, x) {
 			add(n.timing(y, lanes), 1)
 			continue
 		}
@@ -258,11 +279,15 @@ func (n *nest) issueCycles(x *node, moving body, held []*variable, lanes int) fl
 	return float64(work.Cycles())
 }
 
-// isLinearStep reports whether an access moves only with counters.
-func (n *nest) isLinearStep(x *node) bool {
-	steady := x.array.base.outside != nil || x.array.bytes > 0
-	n.eachSymbol(x.form, func(v *variable) { steady = steady && (v.isCounter || v.outside != nil) })
-	return steady
+// isScattered reports whether an address depends on data that a loop changes.
+func (n *nest) isScattered(access *node, changing map[*variable]int) bool {
+	return changing[access.args[0]] > 0 || n.mentionsAny(access.form, changing)
+}
+
+// isContiguous reports whether a loop takes an access from one element to the next.
+func (n *nest) isContiguous(access, x *node) bool {
+	step := n.factor(access.form, x.result).Step
+	return step.IsConst() && max(step.Const, -step.Const) == access.accessType().Size()
 }
 
 // chainCycles runs a few iterations as fast as their results allow, and returns the pace at which they settle.

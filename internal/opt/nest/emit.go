@@ -23,9 +23,9 @@ func (e *emitter) value(v *variable) *ir.Value {
 	switch {
 	case v.outside != nil && v.outside.Type != v.typ:
 		_, signed := e.Inductions.ValueOf(v.symbol)
-		return e.b.Emit(extension(v.outside.Type, signed), ir.I64, v.outside)
+		return e.b.Emit(extension(v.outside.Type, signed), ir.I64, e.Cloner.Value(v.outside))
 	case v.outside != nil:
-		return v.outside
+		return e.Cloner.Value(v.outside)
 	}
 	return cmp.Or(e.values[v], e.f.Undef(v.typ))
 }
@@ -170,12 +170,18 @@ func (e *emitter) trips(x *node) (trips *ir.Value) {
 }
 
 func (e *emitter) loop(s *site) {
-	x, header, exit := s.node(), e.f.NewBlock(), e.f.NewBlock()
+	x := s.node()
+	header := e.repeat(x, e.merged(s), func() { e.statements(s, x.body, false) })
 	header.Hints = x.hints&^ir.HintIndependent | ir.HintFinite
 	if x.isInnermost() && e.isParallel(s) {
 		header.Hints |= ir.HintIndependent
 	}
-	trips, carried := e.trips(x), append(e.merged(s), x.result)
+}
+
+// repeat makes a loop with x's tests, whose contents assign some variables, and returns its header.
+func (e *emitter) repeat(x *node, carried []*variable, contents func()) *ir.Block {
+	header, exit, trips := e.f.NewBlock(), e.f.NewBlock(), e.trips(x)
+	carried = append(carried, x.result)
 	e.values[x.result] = e.f.Const(ir.I64, 0)
 	e.depth++
 	phis := make([]*ir.Value, len(carried))
@@ -186,7 +192,7 @@ func (e *emitter) loop(s *site) {
 	}
 	e.b.Jump(header)
 	e.startBlock(header)
-	e.statements(s, x.body, false)
+	contents()
 	e.depth--
 	e.b.Pos = x.pos
 	next := e.b.BinaryConst(ir.OpAdd, e.values[x.result], 1).WithFlags(ir.NSW | ir.NUW)
@@ -196,6 +202,7 @@ func (e *emitter) loop(s *site) {
 	}
 	e.b.Branch(e.b.Compare(ir.NE, next, trips), header, exit)
 	e.startBlock(exit)
+	return header
 }
 
 func (e *emitter) choice(s *site) {

@@ -8,9 +8,8 @@ import (
 )
 
 // install puts a tree before the root loop, which stays for when an assumption
-// fails, or when the loops are shorter than the tree was made for. It returns
-// how many checks are made.
-func (n *nest) install(tree body, longEnough []form) (checks int) {
+// fails, or when the loops are shorter than the tree was made for.
+func (n *nest) install(tree body, longEnough []form) {
 	loop.Close(n.Dom, n.root, &n.Updater)
 	before, latch := n.root.Preheader(), n.root.Latch()
 	exit := latch.Succs[n.Inductions.Trips(n.root).Exact().Exit]
@@ -21,8 +20,8 @@ func (n *nest) install(tree body, longEnough []form) (checks int) {
 		next := n.f.NewBlock()
 		e.b.Branch(condition, next, original)
 		e.startBlock(next)
-		checks++
 	}
+	e.runEarly(require)
 	if len(longEnough) > 0 {
 		require(e.allHold(longEnough))
 	}
@@ -34,7 +33,14 @@ func (n *nest) install(tree body, longEnough []form) (checks int) {
 		require(e.allHold(n.nonNegative))
 	}
 	for _, pair := range n.disjoint {
-		require(e.b.Binary(ir.OpOr, e.endsBefore(pair[0], pair[1]), e.endsBefore(pair[1], pair[0])))
+		switch a, b := pair[0], pair[1]; {
+		case a.table != nil:
+			e.requireRowsApart(a, b, require)
+		case b.table != nil:
+			e.requireRowsApart(b, a, require)
+		default:
+			require(e.areApart(a, b))
+		}
 	}
 	e.statements(nil, tree, false)
 	for phi := range exit.Block.Phis() {
@@ -45,13 +51,16 @@ func (n *nest) install(tree body, longEnough []form) (checks int) {
 		phi.AddArg(v)
 	}
 	e.b.Jump(exit.Block)
-	return checks
+}
+
+func (e *emitter) areApart(a, b *extent) *ir.Value {
+	return e.b.Binary(ir.OpOr, e.endsBefore(a, b), e.endsBefore(b, a))
 }
 
 // endsBefore returns whether one array lies wholly below another. The two ends may lie outside
 // the address space, where loops do not run, so it is their signed difference that counts.
 func (e *emitter) endsBefore(lower, upper *extent) *ir.Value {
-	address := func(a *extent) *ir.Value { return e.b.Emit(ir.OpPtrToInt, ir.I64, a.base.outside) }
+	address := func(a *extent) *ir.Value { return e.b.Emit(ir.OpPtrToInt, ir.I64, e.value(a.base)) }
 	gap := e.b.Binary(ir.OpAdd, e.b.Binary(ir.OpSub, address(upper), address(lower)), e.b.Binary(ir.OpAdd, e.least(upper.lows), e.least(lower.negatedEnds)))
 	return e.b.Compare(ir.SGE, gap, e.f.Const(ir.I64, 0))
 }

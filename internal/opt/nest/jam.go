@@ -22,7 +22,7 @@ func (n *nest) jam(s *site, copies, skew int64) body {
 	for i := range lanes {
 		lanes[i] = n.rename(own).putting(p.lanes.result, form{Const: int64(i)})
 	}
-	jammed := build(l.phases, func(turn *phase) (list body) {
+	jammed := build(l.phases, allMoves, func(turn *phase) (list body) {
 		for _, r := range lanes {
 			list = append(list, r.copy(turn.varying)...)
 		}

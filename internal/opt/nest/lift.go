@@ -22,21 +22,23 @@ type lifter struct {
 	variables map[*ir.Value]*variable
 	// joins holds the block at which the arms of a block's branch meet.
 	joins map[*ir.Block]*ir.Block
-	// open holds the counters of the loops around the statement in hand.
-	open []*variable
+	// open holds the loops around the statement in hand.
+	open body
 	list *body
+	// choices counts those around it.
+	choices int
+	isEarly map[*ir.Value]bool
 }
 
 // isCandidate reports whether a nest is small, and holds only what a tree can.
 func isCandidate(root *analysis.Loop) bool {
-	size, stores := 0, false
+	size := 0
 	for v := range loop.Values(root) {
 		if size++; size > maxLiftedSize || v.Type.IsVector() || !isLiftable(v) {
 			return false
 		}
-		stores = stores || v.Op == ir.OpStore
 	}
-	return stores
+	return true
 }
 
 func isLiftable(v *ir.Value) bool {
@@ -54,7 +56,7 @@ func isLiftable(v *ir.Value) bool {
 
 // lift returns the tree of the root loop.
 func (n *nest) lift() (tree body) {
-	l := &lifter{nest: n, variables: map[*ir.Value]*variable{}, joins: map[*ir.Block]*ir.Block{}, list: &tree}
+	l := &lifter{nest: n, variables: map[*ir.Value]*variable{}, joins: map[*ir.Block]*ir.Block{}, isEarly: map[*ir.Value]bool{}, list: &tree}
 	for _, b := range n.root.Blocks {
 		if len(b.Preds) > 1 && !n.Nest.IsHeader(b) {
 			fork := n.Dom.Parent(b)
@@ -91,15 +93,15 @@ func (l *lifter) collect(add func()) (list body) {
 // loop adds a counted loop, and returns the block after it.
 func (l *lifter) loop(source *analysis.Loop) *ir.Block {
 	count, pos := l.Inductions.Trips(source).Exact(), loop.Pos(source)
-	if count == nil || count.Block != source.Latch() || count.Guarded || count.Divisor > maxCoefficient {
+	if count == nil || count.Block != source.Latch() || count.Divisor > maxCoefficient {
 		l.abandoned = true
 		return nil
 	}
 	counter := &variable{typ: ir.I64, symbol: l.Inductions.Iteration(source), isCounter: true}
 	l.symbols[counter.symbol] = counter
 	distance, divisor := l.local(count.Distance, pos), int64(count.Divisor)
-	if count.Type != ir.I64 {
-		l.narrow = append(l.narrow, narrowCount{counter, distance, count.Type.Bits()})
+	if count.Guarded && !l.assumeStarted(count, distance, pos) || !count.Guarded && count.Type != ir.I64 && !l.assumeFits(distance, l.open, count.Type.Bits(), false) {
+		l.abandoned = true
 	}
 	x := &node{kind: repeat, pos: pos, result: counter, hints: source.Header.Hints, allowed: allMoves}
 	x.tests = []form{l.sub(distance.Plus(count.Extra*divisor), l.times(divisor, counter))}
@@ -114,7 +116,7 @@ func (l *lifter) loop(source *analysis.Loop) *ir.Block {
 			carried = append(carried, c)
 		}
 	}
-	l.open = append(l.open, counter)
+	l.open = append(l.open, x)
 	x.body = l.collect(func() {
 		l.blocks(source.Header, nil)
 		l.carry(source, carried, pos)
@@ -122,6 +124,16 @@ func (l *lifter) loop(source *analysis.Loop) *ir.Block {
 	l.open = l.open[:len(l.open)-1]
 	l.add(x)
 	return count.Block.Succ(count.Exit)
+}
+
+// assumeStarted assumes that a loop does not begin beyond its bound, so that its distance alone gives its count.
+func (l *lifter) assumeStarted(count *analysis.ExitCount, distance form, pos ir.Pos) bool {
+	for _, end := range [...]form{count.First, count.Limit} {
+		if count.Moving.Type != ir.Ptr && !l.assumeFits(l.local(end, pos), l.open, count.Type.Bits(), count.Stay.IsSigned()) {
+			return false
+		}
+	}
+	return l.assumeFits(distance.Plus(1), l.open, count.Type.Bits(), false)
 }
 
 // carry ends a loop's body. From then on, a phi's variable holds its next value.
@@ -160,8 +172,9 @@ func (l *lifter) blocks(b, stop *ir.Block) {
 			}
 		case join == nil:
 			// Both arms run on to where those of an outer choice meet.
-			l.abandoned = l.abandoned || stop == nil
-			l.choice(b, stop)
+			if l.abandoned = l.abandoned || stop == nil; stop != nil {
+				l.choice(b, stop)
+			}
 			return
 		default:
 			l.choice(b, join)
@@ -195,21 +208,26 @@ func (l *lifter) follow(e ir.Edge, stop *ir.Block) *ir.Block {
 }
 
 func (l *lifter) choice(b, join *ir.Block) {
+	if e, assumed := l.assumeGuard(b); assumed {
+		l.arm(e, join)
+		return
+	}
 	branch := b.Last()
 	x := &node{kind: choose, pos: branch.Pos, source: branch, args: []*variable{l.operand(branch.Arg(0), branch.Pos)}}
-	var arms [2]body
-	for i, e := range b.Succs {
-		arms[i] = l.collect(func() {
-			if first := l.follow(e, join); first != nil {
-				l.blocks(first, join)
-			}
-		})
-	}
-	x.body, x.otherwise = arms[0], arms[1]
+	l.choices++
+	x.body = l.collect(func() { l.arm(b.Succs[0], join) })
+	x.otherwise = l.collect(func() { l.arm(b.Succs[1], join) })
+	l.choices--
 	if condition := branch.Arg(0); condition.Op == ir.OpICmp && holdsLoop(x) {
 		l.noteComparison(x, condition)
 	}
 	l.add(x)
+}
+
+func (l *lifter) arm(e ir.Edge, join *ir.Block) {
+	if first := l.follow(e, join); first != nil {
+		l.blocks(first, join)
+	}
 }
 
 // noteComparison keeps the two sides of a guard that moves with the counters, which may yet become a test.
@@ -227,6 +245,8 @@ func (l *lifter) noteComparison(x *node, condition *ir.Value) {
 func (l *lifter) instruction(v *ir.Value) {
 	x := &node{kind: compute, pos: v.Pos, source: v}
 	switch {
+	case l.runEarly(v):
+		return
 	case v.Op == ir.OpLoad, v.Op == ir.OpStore:
 		x.kind = load
 		x.args, x.form = l.address(v.Arg(0), v.Pos)
@@ -250,7 +270,7 @@ func (l *lifter) instruction(v *ir.Value) {
 // isCounted reports whether v is computed from counters where it is needed, and so has no variable.
 // Arithmetic on data stays as it was written.
 func (l *lifter) isCounted(v *ir.Value) bool {
-	if !analysis.HasAffineType(v) || l.root.IsInvariant(v) {
+	if !analysis.HasAffineType(v) || l.isInvariant(v) {
 		return false
 	}
 	f := l.Inductions.Of(v)
@@ -267,7 +287,7 @@ func (l *lifter) moves(f form) bool {
 
 // isRegular reports whether a form of the IR mentions only counters and parameters.
 func (l *lifter) isRegular(f form) bool {
-	return !l.mentions(f, func(v *ir.Value) bool { return v != nil && !l.root.IsInvariant(v) })
+	return !l.mentions(f, func(v *ir.Value) bool { return v != nil && !l.isInvariant(v) })
 }
 
 func (l *lifter) mentions(f form, test func(*ir.Value) bool) bool {
@@ -298,7 +318,7 @@ func (l *lifter) operand(v *ir.Value, pos ir.Pos) *variable {
 func (l *lifter) variableOf(v *ir.Value) *variable {
 	if l.variables[v] == nil {
 		// Within the nest, this is a phi that is read after its loop has moved on.
-		l.abandoned = l.abandoned || !l.root.IsInvariant(v)
+		l.abandoned = l.abandoned || !l.isInvariant(v)
 		l.variables[v] = &variable{typ: v.Type, outside: v}
 	}
 	return l.variables[v]
@@ -319,11 +339,11 @@ func (l *lifter) local(f form, pos ir.Pos) form {
 		for _, u := range f.Terms[i].Unknowns() {
 			switch v, signed := l.Inductions.ValueOf(u); {
 			case v == nil:
-				l.abandoned = l.abandoned || !slices.Contains(l.open, l.symbols[u])
-			case l.root.IsInvariant(v) && l.symbols[u] == nil:
+				l.abandoned = l.abandoned || !slices.ContainsFunc(l.open, func(x *node) bool { return x.result.symbol == u })
+			case l.isInvariant(v) && l.symbols[u] == nil:
 				l.symbols[u] = &variable{typ: ir.I64, outside: v, symbol: u}
-			case !l.root.IsInvariant(v) && result.Mentions(u):
-				result = l.substitute(result, &variable{symbol: u}, l.times(1, l.extended(v, signed, pos)))
+			case !l.isInvariant(v) && result.Mentions(u):
+				result = l.substitute(result, &variable{symbol: u}, l.extended(v, signed, pos))
 			}
 		}
 	}
@@ -333,13 +353,18 @@ func (l *lifter) local(f form, pos ir.Pos) form {
 	return result
 }
 
-// extended returns a symbol for some data.
-func (l *lifter) extended(v *ir.Value, signed bool, pos ir.Pos) *variable {
-	x := copyOf(l.newSymbol(false), l.variableOf(v), pos)
+// extended returns the form of some data, or of an index that may wrap, as an i64.
+func (l *lifter) extended(v *ir.Value, signed bool, pos ir.Pos) form {
+	if f := l.Inductions.Of(v); v.Type == ir.I32 && l.moves(f) && l.isRegular(f) {
+		if f = l.local(f, pos); l.assumeFits(f, l.open, v.Type.Bits(), signed) {
+			return f
+		}
+	}
+	x := copyOf(l.newSymbol(false), l.operand(v, pos), pos)
 	if v.Type != ir.I64 {
 		x.kind, x.source = compute, l.f.NewValue(extension(v.Type, signed), ir.I64)
 	}
-	return l.add(x)
+	return l.times(1, l.add(x))
 }
 
 // extension returns the operation that turns a pointer or a narrow integer into an i64.

@@ -155,11 +155,13 @@ func (l *lockstep) keepsDependences() bool {
 	return true
 }
 
-// build returns the statements of some phases, given a way to run a turn in every lane.
-func build(phases []*phase, inLanes func(*phase) body) (list body) {
+// build returns the statements of some phases, given a way to run a turn in every lane, and the moves that entered loops keep.
+func build(phases []*phase, kept moves, inLanes func(*phase) body) (list body) {
 	for _, ph := range phases {
 		if ph.entered != nil {
-			list = append(list, ph.entered.with(build(ph.body, inLanes), build(ph.otherwise, inLanes)))
+			x := ph.entered.with(build(ph.body, kept, inLanes), build(ph.otherwise, kept, inLanes))
+			x.allowed &= kept
+			list = append(list, x)
 		} else if list = append(list, ph.uniform...); len(ph.varying) > 0 {
 			list = append(list, inLanes(ph)...)
 		}

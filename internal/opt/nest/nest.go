@@ -41,8 +41,8 @@ type nest struct {
 	abandoned bool
 
 	symbols     map[analysis.Unknown]*variable
+	early       []earlyStep
 	results     []result
-	narrow      []narrowCount
 	comparisons map[*node]comparison
 
 	assumptions
@@ -53,9 +53,10 @@ type nest struct {
 	meeting meeting
 	steps   int
 
-	halfway map[*variable]float64
-	paces   map[*node]pace
-	levels  []level
+	// usual holds the values that predictions take symbols to have.
+	usual  map[*variable]float64
+	paces  map[*node]pace
+	levels []level
 }
 
 func (n *nest) isSpent() bool { return n.abandoned || n.steps+n.solver.Steps > nestSteps }
@@ -98,15 +99,17 @@ func (n *nest) optimize() (transformed, settled bool) {
 		return false, false
 	}
 	// Fewer things change within an inner nest, so more of its arrays may be told apart.
-	n.separateArrays()
+	n.separateArrays(tree)
 	obscure := slices.ContainsFunc(n.arrays, func(a *array) bool { return len(a.entangled) > 0 || a.written && a.accesses[0].subscripts == nil })
 	if obscure && n.root.Height > 1 {
 		return false, false
 	}
-	n.core, n.halfway, n.paces = n.Target.Model().Core(), map[*variable]float64{}, map[*node]pace{}
+	n.core, n.paces = n.Target.Model().Core(), map[*node]pace{}
+	n.guessParameters(tree)
 	tree = rewriteList(nil, tree, false, n.promoted)
 	n.setLevels(tree)
 	var decisions []decision
+	tree = rewriteList(nil, tree, false, func(s *site) body { return body{n.fuseWithin(s, &decisions)} })
 	tree = rewriteList(nil, tree, false, func(s *site) body {
 		p := n.improve(s, maxCopies)
 		decisions = append(decisions, p.decisions...)
@@ -116,8 +119,9 @@ func (n *nest) optimize() (transformed, settled bool) {
 		return false, !n.abandoned
 	}
 	var longEnough []form
-	for _, d := range decisions {
-		if !d.longEnough.IsConst() {
+	for i, d := range decisions {
+		// A jammed loop that is too short only leaves everything over, which does no harm if others gain.
+		if !d.longEnough.IsConst() && (i == 0 || d.move == canSink) {
 			longEnough = keepLeast(longEnough, d.longEnough)
 		}
 	}
@@ -143,6 +147,12 @@ func (n *nest) mayTouchErrno(tree body) bool {
 
 func (n *nest) remark(decisions []decision) {
 	for _, d := range decisions {
-		n.Remark("nest", n.f, d.pos, true, "loop %s: predicted %s cycles for every 100 before (%s)", d.what, cycles.Format(float32(100*d.after/d.before)), cycles.Format(float32(d.before)))
+		n.Remark("nest", n.f, d.loop.pos, true, "loop %s: predicted %s cycles for each innermost iteration, down from %s",
+			d.what, cycles.Format(float32(d.after)), cycles.Format(float32(d.before)))
+		for x := range walk(d.loop.body...) {
+			if x.kind == repeat && d.move == canSink {
+				n.Supersede(n.f, x.pos)
+			}
+		}
 	}
 }

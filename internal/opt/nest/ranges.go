@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/ir"
 )
 
@@ -19,13 +20,6 @@ const (
 
 // span is the least and the most that a form can be, in terms of parameters.
 type span struct{ low, high form }
-
-// narrowCount is a loop's distance to its bound, which is known only modulo 2^width.
-type narrowCount struct {
-	counter  *variable
-	distance form
-	width    int
-}
 
 // comparison is a guard's condition on two forms.
 type comparison struct {
@@ -194,11 +188,19 @@ func (n *nest) surveyLoop(x *node, loops body) {
 	if known && test.Step.Const == -1 {
 		x.mostTrips = distance.high.Plus(1)
 	}
-	if i := slices.IndexFunc(n.narrow, func(c narrowCount) bool { return c.counter == x.result }); i >= 0 {
-		c := n.narrow[i]
-		s, known := n.spanOf(c.distance, loops)
-		n.abandoned = n.abandoned || !known || c.width > 32 || !n.assume(s.low) || !n.assume(n.sub(form{Const: 1<<c.width - 1}, s.high))
+}
+
+// assumeFits assumes that a form which is congruent to a narrow integer, within some loops, is that integer.
+func (n *nest) assumeFits(f form, loops body, width int, signed bool) bool {
+	var least int64
+	if signed {
+		least = analysis.MinSigned(width)
 	}
+	s, known := n.spanOf(f, loops)
+	if width > exactBits {
+		return known && (signed || n.assume(s.low))
+	}
+	return known && n.assume(s.low.Plus(-least)) && n.assume(n.sub(form{Const: least + 1<<width - 1}, s.high))
 }
 
 // turnIntoTest makes a guard's comparison the test of its choice, with the loops in the first arm.

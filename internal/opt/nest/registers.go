@@ -43,14 +43,6 @@ func (n *nest) forwarded(list body) (kept body) {
 	return slices.DeleteFunc(kept, func(x *node) bool { return x == nil })
 }
 
-// value returns the variable that an access fills or stores.
-func (x *node) value() *variable {
-	if x.kind == load {
-		return x.result
-	}
-	return x.args[1]
-}
-
 // promoted returns the statement at a site with the accesses that its loops do not move taken out of them.
 func (n *nest) promoted(s *site) body {
 	if !holdsLoop(s.node()) {

@@ -3,8 +3,6 @@ package nest
 import (
 	"fmt"
 	"slices"
-
-	"github.com/whet-compiler/whet/internal/ir"
 )
 
 // moves is a set of transformations.
@@ -33,17 +31,19 @@ type plan struct {
 }
 
 type decision struct {
-	pos  ir.Pos
+	loop *node
+	move moves
 	what string
-	// before and after are the loop's predicted cycles.
+	// before and after are the predicted cycles for each of the innermost iterations that there were.
 	before, after float64
 	// longEnough is negative if the loop is too short to gain.
 	longEnough form
 }
 
-// candidate is a transformation to try on a loop.
+// candidate is a transformed loop. Its list is nil if the transformation would be wrong.
 type candidate struct {
-	apply      func() body
+	move       moves
+	list       body
 	what       string
 	copies     int64
 	leastTrips int64
@@ -79,13 +79,13 @@ func (n *nest) improve(s *site, copies int64) plan {
 	}
 	bound := worthwhile * n.cycles(s, best.list)
 	for _, c := range n.candidates(s, copies) {
-		transformed := c.apply()
-		if transformed == nil || sizeOf(transformed...) > maxTransformedSize {
+		if c.list == nil || sizeOf(c.list...) > maxTransformedSize {
 			continue
 		}
-		p := n.improveAll(s, transformed, copies/c.copies)
+		p := n.improveAll(s, c.list, copies/c.copies)
 		if after := n.cycles(s, p.list); after < bound {
-			d := decision{x.pos, c.what, original, after, x.mostTrips}
+			iterations := n.iterations(body{x})
+			d := decision{x, c.move, c.what, original / iterations, after / iterations, x.mostTrips}
 			if !d.longEnough.IsConst() {
 				d.longEnough = d.longEnough.Plus(-c.leastTrips)
 			}
@@ -108,33 +108,30 @@ func (n *nest) improveAll(s *site, replacement body, copies int64) (p plan) {
 
 // candidates lists the transformations that may help the loop at a site, simplest first.
 func (n *nest) candidates(s *site, copies int64) (list []candidate) {
+	const maxSkew = 2
 	const leastLanes, smallTile, largeTile = 8, 32, 128
 	x := s.node()
 	trips := n.expectedTrips(s)
 	waits := n.waitsInside(s)
 	if x.allowed&canJam != 0 && (waits || n.hasWorkToShare(x)) {
 		for factor := int64(2); factor <= min(copies, 4) && float64(2*factor) <= trips; factor *= 2 {
-			list = append(list, candidate{func() body { return n.jamOrSkew(s, factor, waits) }, fmt.Sprintf("unrolled %d times and jammed", factor), factor, factor})
+			jammed, what := n.jam(s, factor, 0), fmt.Sprintf("unrolled %d times and jammed", factor)
+			// Only a recurrence repays the extra loops of a skew.
+			for skew := int64(1); jammed == nil && waits && skew <= maxSkew && heightOf(x.body) == 1; skew++ {
+				jammed, what = n.jam(s, factor, skew), fmt.Sprintf("unrolled %d times, skewed by %d and jammed", factor, skew)
+			}
+			list = append(list, candidate{canJam, jammed, what, factor, factor})
 		}
 	}
-	if x.allowed&canSink != 0 && trips >= leastLanes && n.hasLanesToFill(x) {
-		list = append(list, candidate{func() body { return n.sink(s) }, "moved innermost", 1, leastLanes})
+	if x.allowed&canSink != 0 && trips >= leastLanes && (waits || n.hasLanesToFill(x)) {
+		list = append(list, candidate{canSink, n.sink(s), "moved innermost", 1, leastLanes})
 	}
 	for _, width := range [...]int64{smallTile, largeTile} {
 		if x.allowed&canTile != 0 && trips >= float64(2*width) && n.missesCache(s) {
-			list = append(list, candidate{func() body { return n.tile(s, width) }, fmt.Sprintf("tiled by %d with the loops within it", width), 1, 0})
+			list = append(list, candidate{canTile, n.tile(s, width), fmt.Sprintf("tiled by %d with the loops within it", width), 1, 0})
 		}
 	}
 	return list
-}
-
-// jamOrSkew jams a loop with as little skew as its dependences allow. Only a recurrence repays any.
-func (n *nest) jamOrSkew(s *site, factor int64, waits bool) (jammed body) {
-	const maxSkew = 2
-	for skew := int64(0); jammed == nil && (skew == 0 || waits && skew <= maxSkew && heightOf(s.node().body) == 1); skew++ {
-		jammed = n.jam(s, factor, skew)
-	}
-	return jammed
 }
 
 // heightOf returns how deeply some statements' loops nest.

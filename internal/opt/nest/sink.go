@@ -31,7 +31,7 @@ func (p *strip) distribute(enters func(*node) bool, allowed moves) body {
 	if bytes > maxExpandedBytes {
 		return nil
 	}
-	return p.finish(build(l.phases, func(turn *phase) body {
+	return p.finish(build(l.phases, canJam|canTile, func(turn *phase) body {
 		contents := l.withExpanded(turn.varying, expanded)
 		lanes := p.overLanes(contents, p.rename(l.laneVariables(contents)))
 		lanes.allowed = allowed
@@ -99,7 +99,7 @@ func (l *lockstep) withExpanded(turn body, expanded map[*variable]*array) body {
 	return slices.Concat(before, turn, after)
 }
 
-// hasLanesToFill reports whether a loop walks along memory that some inner loop does not, or would vectorize one.
+// hasLanesToFill reports whether a loop walks along memory in some inner loop.
 func (n *nest) hasLanesToFill(x *node) bool {
 	return slices.ContainsFunc(innerReferences(x), func(r reference) bool { return n.staysInLine(n.factor(r.form, x.result).Step) })
 }

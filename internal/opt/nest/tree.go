@@ -65,13 +65,16 @@ type body = []*node
 
 func (x *node) isAccess() bool { return x.kind == load || x.kind == store }
 
-// accessType is that of the value that an access moves.
-func (x *node) accessType() ir.Type {
-	if x.kind == load {
-		return x.result.typ
+// value returns the variable that a statement assigns or stores.
+func (x *node) value() *variable {
+	if x.kind == store {
+		return x.args[1]
 	}
-	return x.args[1].typ
+	return x.result
 }
+
+// accessType is that of the value that an access moves.
+func (x *node) accessType() ir.Type { return x.value().typ }
 
 // with returns a loop or a choice with other contents.
 func (x *node) with(contents, otherwise body) *node {

@@ -3,6 +3,7 @@ package pass
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/whet-compiler/whet/internal/diag"
 	"github.com/whet-compiler/whet/internal/ir"
@@ -41,14 +42,27 @@ type Context struct {
 	OnlyUser  func(*ir.Func) *ir.Func
 	Recursive bool
 
-	scratch []any
+	scratch    []any
+	superseded []place
 }
 
 // Remark records a remark, if they are wanted.
 func (c *Context) Remark(pass string, f *ir.Func, pos ir.Pos, applied bool, format string, args ...any) {
-	if c.WantRemarks {
+	if c.WantRemarks && (applied || !slices.Contains(c.superseded, place{f, f.Where(pos)})) {
 		c.Remarks = append(c.Remarks, Remark{f.Where(pos), f.Name(), pass, applied, fmt.Sprintf(format, args...)})
 	}
+}
+
+// Supersede says that a loop now runs only when a faster version cannot, so what it lacks is not worth a remark.
+func (c *Context) Supersede(f *ir.Func, pos ir.Pos) {
+	if c.WantRemarks && pos != 0 {
+		c.superseded = append(c.superseded, place{f, f.Where(pos)})
+	}
+}
+
+type place struct {
+	f        *ir.Func
+	position diag.Position
 }
 
 // Scratch returns the context's one T, as its last user left it. A pass keeps

@@ -17,6 +17,10 @@ extern const struct kernel kernels[];
   T kernel##number(T *qualifier a, T *qualifier b, T *qualifier c, T *qualifier d, int n, int m, int ld); \
   static double run##number(void *a, void *b, void *c, void *d, int n, int m, int ld) { return kernel##number(a, b, c, d, n, m, ld); } \
   __attribute__((noinline)) T kernel##number(T *qualifier a, T *qualifier b, T *qualifier c, T *qualifier d, int n, int m, int ld)
+// Rows of c by pointer, in an order that is not that of memory.
+#define ROW_TABLE \
+  T *table[2 * WIDEST], **rows = table + WIDEST; \
+  for (int row = -WIDEST; row < WIDEST; row++) rows[row] = c + (row ^ 1) * ld
 #define ENTRY(number) {run##number, &shape##number}
 
 // The order of a series of MIX shows in its result, which seldom overflows.
