@@ -65,7 +65,7 @@ func execute(args []string, streams driver.Streams) (command *cobra.Command, err
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newRun(streams), newBuild(streams), newOpt(streams), newFlow(streams), newPredict(streams), newCalibrate(streams), newProfile(streams), newBril(streams), newImprove(streams), newCover(streams), newCC(streams, "cc"), newCC(streams, "c++"))
+	root.AddCommand(newRun(streams), newBuild(streams), newOpt(streams), newFlow(streams), newPredict(streams), newCalibrate(streams), newProfile(streams), newReport(streams), newBril(streams), newImprove(streams), newCover(streams), newCC(streams, "cc"), newCC(streams, "c++"))
 	root.SetVersionTemplate("whet {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
 	root.SetUsageFunc(printUsage)

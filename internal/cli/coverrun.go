@@ -49,10 +49,8 @@ func coverRun(j job, args []string, output string) error {
 			return err
 		}
 	}
-	if j.flags.remarks != "" {
-		if err := j.reportRemarks(coverage.Objects, j.streams.Err); err != nil {
-			return err
-		}
+	if err := j.reportAskedRemarks(coverage.Objects); err != nil {
+		return err
 	}
 	err = (&summaryFlags{json: j.flags.json}).conclude(summaryStream, coverage.Trace.Summary())
 	if err == nil && coverage.Status != 0 {

@@ -28,6 +28,8 @@ type compileFlags struct {
 	json      bool
 	profile   string
 	linkFlags []string
+	// needsRemarks says that the command uses remarks itself.
+	needsRemarks bool
 }
 
 // forwarded is a flag that another tool gets, in its place among its kind.
@@ -137,7 +139,7 @@ func (f *compileFlags) resolve() error {
 	options.Optimize = f.level == "2"
 	options.Contract = f.contract == "fast" || f.fastMath && f.contract == ""
 	options.Reassociate = f.fastMath
-	options.Remarks = f.remarks != "" || f.json
+	options.Remarks = f.remarks != "" || f.json || f.needsRemarks
 	if f.quiet {
 		options.FrontEndFlags = append(options.FrontEndFlags, "-w")
 	}

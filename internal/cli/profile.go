@@ -37,7 +37,7 @@ func newProfile(streams driver.Streams) *cobra.Command {
 	set.StringVar(&own.pprof, "pprof", "", "also write a `FILE` for pprof")
 	set.StringVar(&own.page, "html", "", "also write a `PAGE` with a flame graph and annotated source")
 	set.IntVar(&own.top, "top", 10, "show `N` functions and N lines")
-	set.IntVar(&own.rate, "rate", driver.DefaultRate, "take `N` samples in a second of processor time")
+	addRateFlag(command, &own.rate)
 	set.StringVar(&own.kind, "sample-type", "", "show a pprof file's sample type `NAME`, such as alloc_space")
 	own.compileFlags = addCompileFlags(command, driver.HostCPU)
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -59,6 +59,10 @@ func newProfile(streams driver.Streams) *cobra.Command {
 		return own.withJob(streams, paths, func(j job) error { return own.sample(j, programArgs) })
 	}
 	return command
+}
+
+func addRateFlag(command *cobra.Command, rate *int) {
+	command.Flags().IntVar(rate, "rate", driver.DefaultRate, "take `N` samples in a second of processor time")
 }
 
 func checkRate(rate int) error {
@@ -130,12 +134,7 @@ func (own *profileFlags) sample(j job, args []string) error {
 	if err := own.checkOutputs(j); err != nil {
 		return err
 	}
-	program, err := j.buildProgram(args, func(objects []driver.Result) error {
-		if own.remarks == "" {
-			return nil
-		}
-		return j.reportRemarks(objects, j.streams.Err)
-	})
+	program, err := j.buildProgram(args, j.reportAskedRemarks)
 	if err != nil {
 		return err
 	}
@@ -147,10 +146,18 @@ func (own *profileFlags) sample(j job, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := own.write(j, sampled); err != nil || sampled.Ending.Status == 0 {
+	if err := own.write(j, sampled); err != nil {
 		return err
 	}
-	return exitStatus(sampled.Ending.Status)
+	return statusOf(sampled.Ending)
+}
+
+// statusOf makes a program's exit status whet's.
+func statusOf(ending driver.Ending) error {
+	if ending.Status == 0 {
+		return nil
+	}
+	return exitStatus(ending.Status)
 }
 
 func (own *profileFlags) write(j job, sampled *driver.Sampled) error {

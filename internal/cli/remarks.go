@@ -60,6 +60,14 @@ func (j job) reportRemarks(results []driver.Result, jsonStream io.Writer) error 
 	return nil
 }
 
+// reportAskedRemarks is for commands whose --json is about something else.
+func (j job) reportAskedRemarks(results []driver.Result) error {
+	if j.flags.remarks == "" {
+		return nil
+	}
+	return j.reportRemarks(results, j.streams.Err)
+}
+
 func writeJSON(to io.Writer, value any) error {
 	encoder := json.NewEncoder(to)
 	encoder.SetEscapeHTML(false)

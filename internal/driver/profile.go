@@ -74,42 +74,59 @@ func (s *Session) ReadProfile(input Input, kind string) (*Sampled, error) {
 	return &Sampled{Profile: p, source: source}, nil
 }
 
-// Sample runs a program under the sampler. The session must have Options.Debug and Options.Profile.
-func (s *Session) Sample(program Program, streams Streams, rate int) (*Sampled, error) {
-	defer runtime.KeepAlive(program.preloaded) // the collector would close it
+// recordedRun is a run with the sampler's library.
+type recordedRun struct {
+	*sampler.Recording
+	ending Ending
+	// files are the recording's modules.
+	files    []symbols.File
+	start    time.Time
+	duration time.Duration
+}
+
+func (s *Session) record(program Program, streams Streams, period time.Duration) (*recordedRun, error) {
 	files, err := s.openSamplerFiles(program)
 	defer files.close()
 	if err != nil {
 		return nil, err
 	}
-	if err := sampler.Prepare(files.recording, time.Second/time.Duration(rate)); err != nil {
+	if err := sampler.Prepare(files.recording, period); err != nil {
 		return nil, problem("cannot write in %s: %v", os.TempDir(), cause(err))
 	}
 	command := program.command(streams)
 	command.Env = append(command.Env, sampler.Variable+"="+openPath(files.recording))
 	preload(command, files.library)
-	start := time.Now()
-	ending, err := s.runToEnd(command, func() {})
+	run := &recordedRun{start: time.Now()}
+	if run.ending, err = s.runToEnd(command, func() {}); err != nil {
+		return nil, err
+	}
+	run.duration = time.Since(run.start)
+	s.sayIfKilled(program, run.ending)
+	if run.Recording, err = sampler.Read(files.recording); err != nil {
+		return nil, err
+	}
+	run.files = files.modules(run.Recording, program)
+	return run, nil
+}
+
+// Sample runs a program under the sampler. The session must have Options.Debug and Options.Profile.
+func (s *Session) Sample(program Program, streams Streams, rate int) (*Sampled, error) {
+	defer runtime.KeepAlive(program.preloaded) // the collector would close it
+	run, err := s.record(program, streams, time.Second/time.Duration(rate))
 	if err != nil {
 		return nil, err
 	}
-	duration := time.Since(start)
-	s.sayIfKilled(program, ending)
-	recording, err := sampler.Read(files.recording)
-	if err != nil {
-		return nil, err
-	}
-	source := symbols.Resolve(recording, files.modules(recording, program))
-	source.TimeNanos, source.DurationNanos = start.UnixNano(), int64(duration)
+	source := symbols.Resolve(run.Recording, run.files)
+	source.TimeNanos, source.DurationNanos = run.start.UnixNano(), int64(run.duration)
 	s.hideScratchPaths(source)
 	p, err := profile.New(source, "")
 	if err != nil {
 		return nil, err
 	}
-	p.ProcessTime = ending.Time
-	p.Notes = notesOnRun(p, recording, ending)
+	p.ProcessTime = run.ending.Time
+	p.Notes = notesOnRun(p, run.Recording, run.ending)
 	source.Comments = p.Notes
-	return &Sampled{p, source, ending}, nil
+	return &Sampled{p, source, run.ending}, nil
 }
 
 // samplerFiles are open for a sampled run.
@@ -142,7 +159,7 @@ func (files samplerFiles) modules(recording *sampler.Recording, program Program)
 		case i == sampler.Executable:
 			modules[i] = symbols.File{Path: program.Path, Name: program.Name}
 		case path == openPath(files.library):
-			modules[i].Name = "whet's sampler"
+			modules[i] = symbols.File{Path: files.library.Name(), Name: "whet's sampler"}
 		case program.preloaded != nil && path == openPath(program.preloaded):
 			modules[i].Name = "whet's CUDA runtime"
 		}
@@ -164,6 +181,10 @@ func (s *Session) hideScratchPaths(source *pprof.Profile) {
 // fewSamples is the count below which a share may well be wrong by ten points.
 const fewSamples = 100
 
+func failureNote(ending Ending) string {
+	return "The program " + ending.Failure() + "; this is what ran until then."
+}
+
 func notesOnRun(p *profile.Profile, recording *sampler.Recording, ending Ending) (notes []string) {
 	note := func(applies bool, format string, args ...any) {
 		if applies {
@@ -173,7 +194,7 @@ func notesOnRun(p *profile.Profile, recording *sampler.Recording, ending Ending)
 	const noticeable = 50 * time.Millisecond
 	unobserved := ending.Time - time.Duration(p.Total)
 	isPartial := unobserved > max(noticeable, ending.Time/4, 4*recording.Period)
-	note(ending.Failure() != "", "The program %s; this is what ran until then.", ending.Failure())
+	note(ending.Failure() != "", "%s", failureNote(ending))
 	note(recording.Threads == 0, "The sampler was never started: the program could not be loaded, or is linked statically.")
 	note(recording.EventError != nil, "perf_event_open failed (%v), so a timer took the samples, at most one for each tick of the scheduler.", recording.EventError)
 	note(p.Count < fewSamples && !isPartial, "The run was too short for reliable shares: give it more work, or raise --rate.")

@@ -45,7 +45,11 @@ type Function struct {
 }
 
 // Frame is a line of a function, which is an index into Profile.Functions.
-type Frame struct{ Function, Line int32 }
+type Frame struct {
+	Function, Line int32
+	// Address is that of the instruction, which the frames that are inlined there share.
+	Address uint64
+}
 
 // Sample is a stack, outermost frame first, and what it cost.
 type Sample struct {
@@ -150,10 +154,10 @@ func (c *converter) convert(location *pprof.Location) (frames []Frame) {
 			f.Name = cmp.Or(demangle.Filter(cmp.Or(Printable(source.Name), f.Symbol), demangle.NoParams), f.Name)
 			f.File, f.Line = Printable(ShortPath(c.directory, source.Filename)), int(source.StartLine)
 		}
-		frames = append(frames, Frame{c.number(f), int32(line.Line)})
+		frames = append(frames, Frame{c.number(f), int32(line.Line), location.Address})
 	}
 	if frames == nil {
-		return []Frame{{Function: c.number(nameless)}}
+		return []Frame{{Function: c.number(nameless), Address: location.Address}}
 	}
 	return frames
 }

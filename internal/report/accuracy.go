@@ -75,5 +75,6 @@ type Samples struct {
 
 // Accuracy returns a page that plots each formula's error before and after.
 func Accuracy(subject string, formulas []*Formula) ([]byte, error) {
-	return page{kind: "accuracy", Heading: "Accuracy", Subject: subject, Data: formulas}.render()
+	parts := []string{"plot"}
+	return page{kind: "accuracy", modules: parts, styles: parts, Heading: "Accuracy", Subject: subject, Data: formulas}.render()
 }

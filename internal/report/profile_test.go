@@ -44,7 +44,7 @@ func TestProfilePage(t *testing.T) {
 	b.expect(`.frame[style*="width: 75%"]`, "heavy")
 	b.do(chromedp.KeyEvent(kb.Enter))
 	b.expect(".frame", "all", "main", hostile)
-	b.expect(".line > *", "25.0%", "25.0%", "70", "in "+hostile)
+	b.expect(".line > *", "25.0%", "25.0%", "70", "")
 	b.do(chromedp.KeyEvent(kb.ArrowUp + kb.Enter))
 
 	b.click("#filter")

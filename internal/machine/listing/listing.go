@@ -41,8 +41,8 @@ type Loop struct {
 	// Label and Function are empty where the text does not tell.
 	Label, Function string
 	Statements      []Statement
-	// Skipped counts its instructions that are on other paths than this one.
-	Skipped int
+	// Body has all its instructions in the order of the text, with those on other paths than this one.
+	Body []Statement
 }
 
 // Statement is one instruction.
@@ -174,7 +174,7 @@ func (l *Listing) addStraight(origin Origin, statements []Statement) {
 }
 
 func newLoop(origin Origin, statements []Statement) Loop {
-	loop := Loop{Origin: origin, Function: statements[0].function, Statements: statements}
+	loop := Loop{Origin: origin, Function: statements[0].function, Statements: statements, Body: statements}
 	labels := statements[0].labels
 	if target := statements[len(statements)-1].target(); slices.Contains(labels, target) {
 		loop.Label = target

@@ -159,7 +159,6 @@ func (g flowGraph) choosePath(header int, body []int) Loop {
 		inside := slices.DeleteFunc(slices.Clone(g[b].predecessors), func(p int) bool { return g[p].header != header+1 })
 		return slices.MaxFunc(inside, func(p, q int) int { return cmp.Compare(g[p].weight, g[q].weight) })
 	}
-	total := 0
 	for _, b := range body {
 		if b != header {
 			g[b].via = best(b)
@@ -170,7 +169,6 @@ func (g flowGraph) choosePath(header int, body []int) Loop {
 				g[b].weight -= callPenalty
 			}
 		}
-		total += len(g[b].statements)
 	}
 	path := []int{best(header)}
 	for path[len(path)-1] != header {
@@ -184,6 +182,9 @@ func (g flowGraph) choosePath(header int, body []int) Loop {
 		last.Taken = path[(i+1)%len(path)] != b+1 || last.Flow == machine.Jump || last.Flow == machine.Leave
 	}
 	loop := newLoop(Innermost, statements)
-	loop.Skipped = total - len(statements)
+	loop.Body = nil
+	for _, b := range slices.Sorted(slices.Values(body)) {
+		loop.Body = append(loop.Body, g[b].statements...)
+	}
 	return loop
 }

@@ -150,7 +150,8 @@ func (a *analysis) addNotes() {
 	note(slices.ContainsFunc(a.Instructions, func(i Instruction) bool { return i.Unknown }), "The cost of the unknown instructions is left out.")
 	note(has(func(i machine.Instruction) bool { return i.Flow == machine.Call }), "The time spent in called functions is left out.")
 	note(has(func(i machine.Instruction) bool { return i.Repeats }), "The time of a repeated string instruction depends on its length.")
-	note(a.source.Skipped > 0, fmt.Sprintf("This is one path through the loop, with every branch predicted; its other paths have %s more.", count(a.source.Skipped, "instruction")))
+	aside := len(a.source.Body) - len(a.source.Statements)
+	note(aside > 0, fmt.Sprintf("This is one path through the loop, with every branch predicted; its other paths have %s more.", count(aside, "instruction")))
 	note(a.Origin == listing.Snippet, "There is no marker and no loop, so the whole text is taken as a loop's body.")
 }
 

@@ -53,7 +53,9 @@ const (
 // These repeat sampler.h.
 const (
 	maxModules, maxNodes, pathSize = 256, 1 << 19, 1024
-	moduleShift                    = 48
+	moduleShift, counterSets       = 48, 256
+	// Counters is the number of 64-bit counters that each thread has at %gs, in a run with a period of 0.
+	Counters = 32
 )
 
 // Executable is the number of the program's own module.
@@ -80,6 +82,10 @@ type Node struct {
 type header struct {
 	Period                                                              time.Duration
 	Threads, ThreadsWithoutEvent, EventError, ModuleCount, NodeCount, _ uint32
+	Sets                                                                [counterSets]struct {
+		Counts [Counters]uint64
+		_      [8]uint64
+	}
 }
 
 // Recording is what the library saw of a run.
@@ -94,6 +100,8 @@ type Recording struct {
 	EventError error
 	// IsFull says that the tree ran out of room, so that some stacks lost their callers.
 	IsFull bool
+	// Counts are summed over the threads.
+	Counts [Counters]uint64
 }
 
 func nodesOffset() int64 { return int64(binary.Size(header{}) + maxModules*pathSize) }
@@ -117,6 +125,11 @@ func Read(file io.ReaderAt) (*Recording, error) {
 	r := &Recording{Period: h.Period, Threads: int(h.Threads), Nodes: make([]Node, min(h.NodeCount, maxNodes)), IsFull: h.NodeCount >= maxNodes/8*7}
 	if h.ThreadsWithoutEvent > 0 {
 		r.EventError = syscall.Errno(h.EventError)
+	}
+	for _, set := range h.Sets {
+		for i, count := range set.Counts {
+			r.Counts[i] += count
+		}
 	}
 	for range min(max(h.ModuleCount, Executable+1), maxModules) {
 		var padded [pathSize]byte

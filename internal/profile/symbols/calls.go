@@ -28,6 +28,8 @@ const (
 	jumpViaSlot            = "\xff\x25"
 )
 
+const shortJump = 0xeb
+
 // destination returns the address that the instruction at address refers to, if it starts with opcode.
 func (m *module) destination(address uint64, opcode string) (uint64, bool) {
 	code, _ := m.codeAt(address)
@@ -67,30 +69,69 @@ func (m *module) callee(last uint64) target {
 	return m.branchTarget(last-5, directCall, callViaSlot)
 }
 
-func (m *module) tailCalls(f *function) []jump {
-	jumps, isKnown := m.jumps[f]
-	if isKnown {
-		return jumps
+// branches are what seem to be a function's jumps.
+type branches struct {
+	tailCalls []jump
+	// isTarget marks the addresses within the function that they lead to.
+	isTarget map[uint64]bool
+}
+
+func (m *module) branchesOf(f *function) *branches {
+	if m.branches[f] != nil {
+		return m.branches[f]
 	}
-	const shortJump = 0xeb
+	found := &branches{isTarget: map[uint64]bool{}}
 	code, _ := m.codeAt(f.start)
 	code = code[:min(uint64(len(code)), f.end-f.start)]
 	for i := 0; i+1 < len(code); i++ {
-		address, t := f.start+uint64(i), target{}
+		address := f.start + uint64(i)
+		var destination uint64
+		var t target
 		switch first, second := code[i], code[i+1]; {
-		case first == directJump[0] || first == jumpViaSlot[0]:
-			t = m.branchTarget(address, directJump, jumpViaSlot)
+		case first == directJump[0]:
+			destination, _ = m.destination(address, directJump)
 		case first == 0x0f && second&0xf0 == 0x80: // a conditional jump
-			t = m.branchTarget(address, string(code[i:i+2]), jumpViaSlot)
-		case first == shortJump:
-			t = m.targetAt(address + 2 + uint64(int8(second)))
+			destination, _ = m.destination(address, string(code[i:i+2]))
+		case first == shortJump || first&0xf0 == 0x70:
+			destination = address + 2 + uint64(int8(second))
+		case first == jumpViaSlot[0]:
+			t = m.branchTarget(address, directJump, jumpViaSlot)
 		}
-		if t != (target{}) && t.function != f {
-			jumps = append(jumps, jump{address, t})
+		if f.start <= destination && destination < f.end {
+			found.isTarget[destination] = true
+		} else if destination != 0 && code[i]&0xf0 != 0x70 {
+			t = m.targetAt(destination)
+		}
+		if t != (target{}) {
+			found.tailCalls = append(found.tailCalls, jump{address, t})
 		}
 	}
-	m.jumps[f] = jumps
-	return jumps
+	m.branches[f] = found
+	return found
+}
+
+// deadEnds are the instructions that do not go on to the next, and padding: the start of each, and its size.
+var deadEnds = []struct {
+	start string
+	size  uint64
+}{
+	{"\xc3", 1}, {"\xeb", 2}, {directJump, 5}, {"\x0f\x0b", 2}, {"\xff\x24", 3}, {"\xff\x24", 7},
+	{"\x90", 1}, {"\x0f\x1f", 3}, {"\x0f\x1f", 4}, {"\x0f\x1f", 5}, {"\x0f\x1f", 7}, {"\x0f\x1f", 8},
+}
+
+// isOnlyFallenInto reports whether the instruction at an address surely runs just after the one before it.
+func (m *module) isOnlyFallenInto(address uint64) bool {
+	f := m.functionAt(address)
+	if f == nil || address == f.start || m.branchesOf(f).isTarget[address] {
+		return false
+	}
+	for _, end := range deadEnds {
+		if code, _ := m.codeAt(address - end.size); bytes.HasPrefix(code, []byte(end.start)) {
+			return false
+		}
+	}
+	code, _ := m.codeAt(address - 2)
+	return len(code) > 1 && (code[0] != 0xff || code[1]&0xf8 != 0xe0) // a jump through a register
 }
 
 // tailChains returns the shortest chain of tail calls from a function to each target that it can reach.
@@ -99,7 +140,7 @@ func (m *module) tailChains(from *function) map[target][]jump {
 	chains := map[target][]jump{}
 	for queue := []*function{from}; len(queue) > 0; queue = queue[1:] {
 		chain := chains[target{function: queue[0]}]
-		for _, j := range m.tailCalls(queue[0]) {
+		for _, j := range m.branchesOf(queue[0]).tailCalls {
 			if chains[j.target] != nil || j.function == from || len(chain) == longest {
 				continue
 			}

@@ -22,11 +22,10 @@ type module struct {
 	// isStripped says that only the exported functions are known.
 	isStripped bool
 	// code has the executable sections, and imports the name that each slot of the global offset table is bound to.
-	code    []section
-	imports map[uint64]string
-	lines   *lineIndex
-	// jumps remembers each function's tail calls.
-	jumps map[*function][]jump
+	code     []section
+	imports  map[uint64]string
+	lines    *lineIndex
+	branches map[*function]*branches
 }
 
 type section struct {
@@ -36,7 +35,7 @@ type section struct {
 }
 
 func readModule(path string) *module {
-	m := &module{isStripped: true, imports: map[uint64]string{}, jumps: map[*function][]jump{}}
+	m := &module{isStripped: true, imports: map[uint64]string{}, branches: map[*function]*branches{}}
 	contents, err := os.Open(path)
 	if err != nil {
 		return m

@@ -55,23 +55,41 @@ func Resolve(recording *sampler.Recording, files []File) *pprof.Profile {
 			HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true,
 		})
 	}
-	stacks := make([]*stack, len(recording.Nodes))
+	stacks, isCaller := make([]*stack, len(recording.Nodes)), make([]bool, len(recording.Nodes))
+	for _, node := range recording.Nodes {
+		isCaller[node.Parent] = true
+	}
 	for i, node := range recording.Nodes {
 		if node.Place == 0 { // the root, or a node that was being made when the program ended
 			continue
 		}
-		stacks[i] = r.push(stacks[node.Parent], call{recording.Nodes[node.Parent].Place, node.Place})
+		callers, caller := stacks[node.Parent], recording.Nodes[node.Parent].Place
+		if isCaller[i] {
+			stacks[i] = r.push(callers, call{caller, node.Place})
+		}
 		if node.Samples > 0 {
-			sample := &pprof.Sample{Value: []int64{node.Samples, node.Nanoseconds}}
-			for s := stacks[i]; s != nil; s = s.callers {
-				if sample.Location = append(sample.Location, s.location); s.callers != nil && outermostSymbol(s.callers) == sampler.ThreadStart {
-					break
-				}
-			}
-			r.profile.Sample = append(r.profile.Sample, sample)
+			locations := r.push(callers, call{caller, r.culprit(node.Place)}).locations()
+			r.profile.Sample = append(r.profile.Sample, &pprof.Sample{Value: []int64{node.Samples, node.Nanoseconds}, Location: locations})
 		}
 	}
 	return r.profile
+}
+
+// culprit returns the place that was being waited for when a sample was taken. An interrupt
+// comes once the oldest instruction has finished, and so finds the processor at the next.
+func (r *resolver) culprit(place sampler.Place) sampler.Place {
+	if place.Module() != 0 && !r.module(place).isStripped && r.module(place).isOnlyFallenInto(place.Address()) {
+		return place - 1
+	}
+	return place
+}
+
+// locations lists a stack down to its thread's own first function.
+func (s *stack) locations() (list []*pprof.Location) {
+	for ; s != nil && (list == nil || outermostSymbol(s) != sampler.ThreadStart); s = s.callers {
+		list = append(list, s.location)
+	}
+	return list
 }
 
 func outermostSymbol(s *stack) string {

@@ -20,21 +20,15 @@ const graph = new FlameGraph(byId("flame"), data.flame, show);
 /** @type {{file?: string, view?: SourceView}} */
 let shown = {};
 
-/**
- * A file that could not be read still shows its figures.
- * @param {string} file
- */
+/** @param {string} file */
 function openFile(file) {
   const costs = new Map(data.lines.filter((line) => line.file === file).map((line) => [line.line, line]));
-  const text = sources.get(file);
-  const numbers = [...costs.keys()].sort((a, b) => a - b);
-  byId("file").textContent = text ? file : `${file} (the page has no copy of this file)`;
-  return new SourceView(byId("source"), text ? file : "", text ?? numbers.map((line) => `in ${costs.get(line)?.function}`), (row, index) => {
-    const line = text ? index : numbers[index - 1];
+  const view = new SourceView(byId("source"), file, sources.get(file), [...costs.keys()], (row, line) => {
     const { self = 0, total = 0 } = costs.get(line) ?? {};
-    row.children[0].textContent = String(line);
     row.prepend(margin("self", self ? share(self) : "", self / data.total), margin("total faint", total ? share(total) : ""));
   });
+  byId("file").textContent = view.title;
+  return view;
 }
 
 /** @param {Profiled} profiled */
@@ -42,7 +36,7 @@ function showSource({ name, file, line, callers }) {
   const costliest = data.lines.find((each) => each.file === file && each.function === name);
   if (file && (costliest || sources.has(file))) {
     if (file !== shown.file) shown = { file, view: openFile(file) };
-    if (sources.get(file)) shown.view?.reveal(costliest?.line ?? line ?? 1);
+    shown.view?.reveal(costliest?.line ?? line ?? 1);
     return;
   }
   shown = {};

@@ -46,10 +46,18 @@ export class SourceView {
   /**
    * @param {HTMLElement} container
    * @param {string} path
-   * @param {string[]} lines
+   * @param {string[] | null | undefined} text is missing if the file could not be read
+   * @param {number[]} known are the lines that have figures, which are shown even without their text
    * @param {(row: HTMLElement, line: number) => void} annotate adds figures to a line, which counts from 1
    */
-  constructor(container, path, lines, annotate) {
+  constructor(container, path, text, known, annotate) {
+    const lines = [...(text ?? [])];
+    this.numbers = lines.map((_, index) => index + 1);
+    for (const line of [...new Set(known)].filter((line) => line < 1 || line > (text?.length ?? 0)).sort((a, b) => a - b)) {
+      lines.push("");
+      this.numbers.push(line);
+    }
+    this.title = text ? path : `${path} (the page has no copy of this file)`;
     this.container = container;
     this.lines = lines;
     this.annotate = annotate;
@@ -80,7 +88,7 @@ export class SourceView {
   /** @param {number} index */
   fill(index) {
     const first = index * CHUNK_LINES;
-    if (!this.chunks[index] || this.rows.has(first + 1)) return;
+    if (!this.chunks[index] || this.rows.has(this.numbers[first])) return;
     let { box, startsInComment: inComment } = this.chunks[index];
     this.observer.unobserve(box);
     box.className = "chunk";
@@ -89,10 +97,11 @@ export class SourceView {
       const { pieces, endsInComment } = this.isC ? colour(line, inComment) : { pieces: [["", line]], endsInComment: false };
       inComment = endsInComment;
       const code = element("span", "text", ...pieces.map(([kind, text]) => (kind ? element("span", kind, text) : text)));
-      const row = element("div", "line", element("span", "gutter", String(first + i + 1)), code);
+      const number = this.numbers[first + i];
+      const row = element("div", "line", element("span", "gutter", String(number)), code);
       box.append(row);
-      this.rows.set(first + i + 1, row);
-      this.annotate(row, first + i + 1);
+      this.rows.set(number, row);
+      this.annotate(row, number);
     });
   }
 
@@ -101,13 +110,13 @@ export class SourceView {
    * @param {number} line
    */
   reveal(line) {
-    this.fill(Math.floor((line - 1) / CHUNK_LINES));
+    this.fill(Math.floor(this.numbers.indexOf(line) / CHUNK_LINES));
     const row = this.rows.get(line);
     if (!row) return undefined;
     this.container.querySelector(".line.current")?.classList.remove("current");
     row.classList.add("current");
     const { top, height } = this.container.getBoundingClientRect();
-    this.container.scrollBy(0, row.getBoundingClientRect().top - top - Math.min(height / 4, 100));
+    this.container.scrollBy(0, row.getBoundingClientRect().top - top - Math.min(height / 8, 100));
     return row;
   }
 }

@@ -10,7 +10,7 @@
 
 // The recording is a file that whet reads once the program has ended, however it ended.
 // recording.go repeats its layout.
-enum { MAX_MODULES = 256, MAX_NODES = 1 << 19, PATH_SIZE = 1024 };
+enum { MAX_MODULES = 256, MAX_NODES = 1 << 19, PATH_SIZE = 1024, COUNTER_SETS = 256, COUNTERS = 32 };
 
 // A place is a module's number above an address as that module's file gives it. In module 0 are these.
 enum { UNKNOWN_CODE = 1, IN_KERNEL, LOST_CALLERS, MODULE_SHIFT = 48 };
@@ -24,8 +24,13 @@ struct node {
 };
 
 struct recording {
+  // With a period of 0 nothing is sampled. Each thread gets a set of counters at %gs instead, for code that whet has added.
   uint64_t period;
   _Atomic uint32_t threads, threads_without_event, event_error, module_count, node_count, padding;
+  struct counters {
+    uint64_t counts[COUNTERS];
+    _Atomic uint64_t is_taken, padding[7];
+  } counters[COUNTER_SETS];
   char modules[MAX_MODULES][PATH_SIZE];
   struct node nodes[MAX_NODES];
 };

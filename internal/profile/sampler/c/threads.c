@@ -4,6 +4,7 @@
 // privileges only in user code. A timer fires at each tick of the scheduler, and accounts for
 // the time in the kernel, and for all of it where perf events are forbidden. Both deliver on
 // the way back to user code, so no system call is interrupted.
+#include <asm/prctl.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -35,6 +36,7 @@ struct thread {
     int64_t exact, all_ticks, user_ticks;
   } clocks;
   int64_t unsampled[2];
+  struct counters *counters;
 };
 
 static _Thread_local struct thread *this_thread __attribute__((tls_model("initial-exec")));
@@ -127,14 +129,26 @@ static void on_signal(int number, siginfo_t *information, void *context) {
 
 static void mask_signal(int how) { system_call(SYS_rt_sigprocmask, how, (long)&(uint64_t){1 << (SAMPLE_SIGNAL - 1)}, 0, 8, 0); }
 
+// take_counters leaves a thread with its creator's if none are free. A set keeps its counts from one thread to the next.
+static void take_counters(struct thread *thread) {
+  thread->counters = NULL;
+  for (int i = 0; i < COUNTER_SETS && !thread->counters; i++)
+    if (!atomic_exchange(&recording->counters[i].is_taken, 1))
+      system_call(SYS_arch_prctl, ARCH_SET_GS, (long)(thread->counters = &recording->counters[i]), 0, 0, 0);
+}
+
 // start_sources is also for the child of a fork, which inherits neither of them.
 static void start_sources(void) {
   struct thread *thread = this_thread;
   if (!thread)
     return;
-  mask_signal(SIG_BLOCK);
   uint64_t phase = scramble(++recording->threads) >> 48;
   thread->event = 0, thread->is_in_step = thread->has_ticked = false, thread->timer = -1;
+  if (!recording->period) {
+    take_counters(thread);
+    return;
+  }
+  mask_signal(SIG_BLOCK);
   open_event(thread, 1 + (recording->period * phase >> 16));
   thread->clocks = read_clocks();
   struct sigevent target = {.sigev_value.sival_ptr = recording, .sigev_signo = SAMPLE_SIGNAL, .sigev_notify = SIGEV_THREAD_ID};
@@ -161,6 +175,8 @@ static void end_thread(void *state) {
   mask_signal(SIG_BLOCK);
   this_thread = NULL;
   close_event(thread);
+  if (thread->counters)
+    thread->counters->is_taken = 0;
   system_call(SYS_timer_delete, thread->timer, 0, 0, 0, 0);
   system_call(SYS_sigaltstack, (long)&(stack_t){.ss_flags = SS_DISABLE}, 0, 0, 0, 0);
   system_call(SYS_munmap, (long)thread, sizeof *thread, 0, 0, 0);
