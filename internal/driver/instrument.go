@@ -55,8 +55,12 @@ func (s *Session) flagsForUnused(u *unit, isDevice bool) ([]string, error) {
 	if isDevice {
 		flags = append(flags, source.DeviceFlags()...)
 	}
+	filter, err := s.scratchFile("filter.txt", []byte(instrument.MappingFilter))
+	if err != nil {
+		return nil, err
+	}
 	var mapping strings.Builder
-	if err := s.invokeClang(u, append(flags, instrument.MappingFlags()...), &mapping); err != nil {
+	if err := s.invokeClang(u, append(flags, instrument.MappingFlags(filter)...), &mapping); err != nil {
 		return nil, err
 	}
 	header := instrument.HeaderForUnused(mapping.String(), isDevice)

@@ -55,7 +55,7 @@ func (f *function) placeProbes() {
 		if f.Module == f.unit.host {
 			f.unit.Advance(b, int64(p.counter), amount)
 		} else {
-			device.Emit(b, device.Count, f.Const(ir.I32, int64(p.counter)), amount)
+			device.Emit(b, device.Count, amount).Aux = int64(p.counter)
 		}
 	}
 }

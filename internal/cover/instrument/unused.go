@@ -16,18 +16,22 @@ import (
 // callerOfUnused is part of every name in the header.
 const callerOfUnused = "__whet_unused"
 
-// MappingFlags make clang print its coverage mapping, and nothing else.
-func MappingFlags() []string {
+// MappingFilter is the text of a file that keeps clang from mapping the functions
+// that are used, which would take time quadratic in their number of exits.
+const MappingFilter = "fun:" + callerOfUnused + "\n"
+
+// MappingFlags make clang print IR with a coverage mapping, given the path of MappingFilter.
+func MappingFlags(filter string) []string {
 	return []string{
-		"-w", "-fsyntax-only", "-Xclang", "-emit-llvm-only", "-Xclang", "-disable-llvm-passes",
-		"-Xclang", "-fprofile-instrument=clang", "-Xclang", "-fcoverage-mapping", "-Xclang", "-dump-coverage-mapping",
+		"-w", "-S", "-emit-llvm", "-o", "-", "-Xclang", "-disable-llvm-passes",
+		"-Xclang", "-fprofile-instrument=clang", "-Xclang", "-fcoverage-mapping", "-Xclang", "-fprofile-list=" + filter,
 	}
 }
 
-// HeaderForUnused returns a header that uses the functions which a mapping shows to be unused, or nothing if there are none.
+// HeaderForUnused returns a header that uses the functions which such IR names, or nothing if there are none.
 func HeaderForUnused(mapping string, isDevice bool) string {
-	// A static function's name follows its file's. The first region of an unused one has no counter.
-	unused := regexp.MustCompile(`(?m)(?:^|[:;])([\w$.]+):\n +File .* = 0$`).FindAllStringSubmatch(mapping, -1)
+	// A static function's name follows its file's.
+	unused := regexp.MustCompile(`__profn_.* c"(?:.*[:;])?([\w$.]+)"`).FindAllStringSubmatch(mapping, -1)
 	if len(unused) == 0 {
 		return ""
 	}

@@ -60,8 +60,8 @@ const (
 	Lane
 	// Clock gives an i64 count of nanoseconds.
 	Clock
-	// Count (counter, i1) adds one to a coverage counter, whose number is a
-	// constant, for each thread that passes true.
+	// Count (i1) adds one to coverage counter number Aux for each thread that
+	// passes true. As an argument, passes could make the number vary.
 	Count
 
 	// Barrier waits for the threads of the block that have not returned.

@@ -136,7 +136,7 @@ func (c *compiler) lowerCounts(f *ir.Func) {
 	}
 	for v := range f.Values() {
 		if device.OpOf(v) == device.Count {
-			c.Count(ir.Before(v), v.Arg(0).Aux, v.Arg(1))
+			c.Count(ir.Before(v), v.Aux, v.Arg(0))
 			v.Remove()
 		}
 	}

@@ -22,7 +22,7 @@ func (e *emitter) emitDeviceOperation(v *ir.Value, op device.Op) {
 	case device.BarrierCount:
 		made.base = device.Emit(e.Builder, op, e.Unary(ir.OpPopcount, e.votes(v.Arg(0))))
 	case device.Count:
-		device.Emit(e.Builder, op, v.Arg(0), e.Unary(ir.OpPopcount, e.votes(v.Arg(1))))
+		device.Emit(e.Builder, op, e.Unary(ir.OpPopcount, e.votes(v.Arg(0)))).Aux = v.Aux
 	case device.Ballot:
 		if votes := e.votes(v.Arg(1)); isUniform {
 			made.base = e.Binary(ir.OpAnd, votes, e.scalar(v.Arg(0)))
