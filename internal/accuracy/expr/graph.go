@@ -174,6 +174,28 @@ func (n *Node) Rewrite(change func(old, rebuilt *Node) *Node) *Node {
 	return images[n]
 }
 
+// In returns the same formula in another graph.
+func (n *Node) In(g *Graph) *Node {
+	images := map[*Node]*Node{}
+	for _, old := range Order(n) {
+		args := make([]*Node, len(old.Args))
+		for i, arg := range old.Args {
+			args[i] = images[arg]
+		}
+		switch old.Op {
+		case Variable:
+			images[old] = g.Variable(old.Index)
+		case Number:
+			images[old] = g.Number(old.Exact)
+		case Named:
+			images[old] = g.Named(old.Name)
+		default:
+			images[old] = g.Apply(old.Op, args...)
+		}
+	}
+	return images[n]
+}
+
 // Replace substitutes for subexpressions, all at once.
 func (n *Node) Replace(replacements map[*Node]*Node) *Node {
 	return n.Rewrite(func(old, rebuilt *Node) *Node {

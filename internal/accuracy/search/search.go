@@ -123,26 +123,35 @@ func Improve(problem *expr.Problem, options Options) (*Result, error) {
 }
 
 // start loads the libraries and draws the points that steer the search.
-func (s *search) start() (err error) {
+func (s *search) start() error {
 	defer s.timed("sampling", time.Now())
-	if s.mpfr, err = native.LoadMPFR(); err != nil {
-		return err
-	}
-	if s.arithmetic, err = ieee.New(s.graph.Format); err != nil {
-		return err
-	}
-	if s.sampler, err = sample.New(s.mpfr, s.problem, 0); err != nil {
+	if err := s.load(); err != nil {
 		return err
 	}
 	points := s.draw(256, 160, 160)
 	if len(points) == 0 {
 		return s.sampler.Failure()
 	}
+	s.startPool(points)
+	return nil
+}
+
+func (s *search) load() (err error) {
+	if s.mpfr, err = native.LoadMPFR(); err != nil {
+		return err
+	}
+	if s.arithmetic, err = ieee.New(s.graph.Format); err != nil {
+		return err
+	}
+	s.sampler, err = sample.New(s.mpfr, s.problem, 0)
+	return err
+}
+
+func (s *search) startPool(points []sample.Point) {
 	s.maxSteps = s.sampler.Steps() + rewriteSteps
 	s.original = &candidate{formula: s.problem.Body, how: "the original", cost: s.problem.Body.Cost()}
 	s.candidates, s.isKnown = []*candidate{s.original}, map[*expr.Node]bool{s.problem.Body: true}
 	s.learn(points)
-	return nil
 }
 
 // draw returns so many points over bit patterns, of ordinary size, and at special places.
