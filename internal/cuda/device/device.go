@@ -31,6 +31,9 @@ func IsShared(v *ir.Value) bool { return v.Op == ir.OpAddr && v.Symbol().Section
 // WarpSize is the number of threads in a warp.
 const WarpSize = 32
 
+// ProbePrefix starts the names of the host's functions that accuracy probes call, in device code too.
+const ProbePrefix = "whet_probe_"
+
 // Op is an operation that only a device has. In the IR it is an OpIntrinsic.
 type Op uint8
 

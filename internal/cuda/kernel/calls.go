@@ -102,7 +102,7 @@ func (c *compiler) bindCalls(f *ir.Func) error {
 			return unsupported(f, v.Pos, "exception handling in device code")
 		case v.Op == ir.OpTrap:
 			abort(v, errorLaunchFailure)
-		case callee == nil || !callee.IsDeclaration():
+		case callee == nil || !callee.IsDeclaration() || strings.HasPrefix(callee.Name(), device.ProbePrefix):
 		case callee.Name() == "__assertfail" && v.NumArgs() == 6:
 			failAssertion(v)
 		case isMath(pureMath, callee.Name()):

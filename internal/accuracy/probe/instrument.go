@@ -1,0 +1,265 @@
+package probe
+
+import (
+	"math"
+	"slices"
+
+	"github.com/whet-compiler/whet/internal/accuracy/expr"
+	"github.com/whet-compiler/whet/internal/accuracy/lift"
+	"github.com/whet-compiler/whet/internal/cuda/device"
+	"github.com/whet-compiler/whet/internal/ir"
+)
+
+// Observed has the records of a module, by site and by sum. They are filled in by Plan.Read, and nil where there is no probe.
+type Observed struct {
+	Sites []*Samples
+	Sums  []*Tally
+}
+
+// instrumenter adds probes to one module.
+type instrumenter struct {
+	plan *Plan
+	// inline has a probe count and compare in place, and call the runtime only with something to keep.
+	// The threads of a kernel run in lanes, where that would be a race.
+	inline bool
+	slabs  map[*ir.Func]*ir.Value
+	// errorOf gives what a value lacks, in the run in higher precision.
+	errorOf func(b ir.Builder, v *ir.Value) *ir.Value
+}
+
+// Observe adds the probes of the first run to a module.
+func (p *Plan) Observe(lifted *lift.Lifted, isDevice bool) Observed {
+	in := &instrumenter{plan: p, inline: !isDevice, slabs: map[*ir.Func]*ir.Value{}}
+	observed := Observed{make([]*Samples, len(lifted.Sites)), make([]*Tally, len(lifted.Sums))}
+	// Splitting a block moves what follows, so the last probes go in first.
+	for i, site := range slices.Backward(lifted.Sites) {
+		if mayLose(site) {
+			observed.Sites[i] = in.sample(site.Root, site.Terms, site.Inputs)
+		}
+	}
+	for i, sum := range lifted.Sums {
+		if sum.Store == nil {
+			observed.Sums[i] = in.track(sum)
+		} else {
+			observed.Sums[i] = in.poll(sum)
+		}
+	}
+	return observed
+}
+
+// mayLose leaves out what can never be reported: a single rounding, a product, a helper's own
+// business, and a longer sum of products of different inputs, which is as exact as those are.
+func mayLose(site *lift.Site) bool {
+	roundings, ownRoundings, additions, isPlain := 0, 0, 0, true
+	uses := map[*lift.Term]int{}
+	for _, t := range site.Terms {
+		isAddition := t.Op == expr.Add || t.Op == expr.Sub
+		for _, arg := range t.Args {
+			uses[arg]++
+			isPlain = isPlain && !arg.IsTotal && (additions == 0 && !isAddition || uses[arg] == 1) && !(isAddition && arg.Computed().Kind == lift.Constant)
+		}
+		if isAddition {
+			additions++
+		}
+		if t.Kind == lift.Narrowing || t.Kind == lift.Operation && t.Op != expr.Neg && t.Op != expr.Fabs {
+			roundings, isPlain = roundings+1, isPlain && (isAddition || t.Op == expr.Mul || t.Kind == lift.Narrowing)
+		}
+		if t.Within == nil && t.Kind > lift.Constant {
+			ownRoundings++
+		}
+	}
+	return roundings > 1 && ownRoundings > 1 && (!isPlain || additions == 1)
+}
+
+func after(v *ir.Value) ir.Builder {
+	if v.Op == ir.OpPhi || v.Op.IsProjection() {
+		return ir.Before(v.Block.Body()).At(v.Pos)
+	}
+	return ir.Before(v.Next()).At(v.Pos)
+}
+
+func widen(b ir.Builder, v *ir.Value) *ir.Value {
+	if v.Type == ir.F32 {
+		return b.Emit(ir.OpFPExt, ir.F64, v)
+	}
+	return v
+}
+
+func callRuntime(b ir.Builder, name string, result ir.Type, args ...*ir.Value) *ir.Value {
+	return b.CallLibrary(device.ProbePrefix+name, 0, result, args...)
+}
+
+// record returns the address of a record in the running thread's slab.
+func (in *instrumenter) record(b ir.Builder, offset int64) *ir.Value {
+	if in.slabs[b.Func] == nil {
+		in.slabs[b.Func] = ir.Before(b.Entry().First()).CallLibrary(device.ProbePrefix+"slab", ir.Stateless, ir.Ptr)
+	}
+	return b.Offset(in.slabs[b.Func], offset)
+}
+
+func increment(b ir.Builder, address *ir.Value) *ir.Value {
+	count := b.BinaryConst(ir.OpAdd, b.Load(ir.I64, address, wordSize), 1)
+	b.Store(address, count, wordSize)
+	return count
+}
+
+// rarely makes a block that runs if any of the tests holds, just before an instruction.
+func rarely(next *ir.Value, tests []func(ir.Builder) *ir.Value) ir.Builder {
+	head := next.Block
+	tail, rare := head.SplitBefore(next), head.Func.NewBlock()
+	for i, test := range tests {
+		b, onward := ir.AtEnd(head).At(next.Pos), tail
+		if i < len(tests)-1 {
+			onward = b.NewBlock()
+		}
+		b.Branch(test(b), rare, onward).Aux, head = ir.Unlikely, onward
+	}
+	return ir.Before(ir.AtEnd(rare).At(next.Pos).Jump(tail))
+}
+
+// sample keeps some of the inputs with which an expression runs.
+func (in *instrumenter) sample(root *lift.Term, terms, inputs []*lift.Term) *Samples {
+	b := after(root.Value)
+	values, hash := make([]*ir.Value, len(inputs)), b.Const(ir.I64, 1)
+	for i, input := range inputs {
+		values[i] = widen(b, input.Value)
+		mixed := b.Binary(ir.OpXor, b.Emit(ir.OpFShl, ir.I64, hash, hash, b.Const(ir.I64, 29)), b.Reinterpret(ir.I64, values[i]))
+		hash = b.BinaryConst(ir.OpMul, mixed, hashFactor)
+	}
+	bucket := b.Binary(ir.OpOr, b.BinaryConst(ir.OpShl, danger(b, root, terms), choiceBits), b.BinaryConst(ir.OpLShr, hash, 64-choiceBits))
+	if in.errorOf != nil {
+		for _, input := range inputs {
+			values = append(values, in.errorOf(b, input.Value))
+		}
+	}
+	samples, entry := in.plan.newSamples(len(inputs), len(values)), "observe"
+	if in.inline {
+		b, entry = in.filter(b, samples.offset, bucket, hash, values), "keep"
+	}
+	buffer := b.Alloca(int64(max(1, len(values)))*wordSize, wordSize)
+	for i, value := range values {
+		b.Store(b.Offset(buffer, int64(i)*wordSize), value, wordSize)
+	}
+	callRuntime(b, entry, ir.Void, b.Const(ir.I64, samples.offset), bucket, hash, b.Const(ir.I32, int64(len(inputs))), b.Const(ir.I32, int64(len(values))), buffer)
+	return samples
+}
+
+// filter counts an execution, and returns the place that is reached if one of its keys, as the runtime computes them, is a new best.
+func (in *instrumenter) filter(b ir.Builder, offset int64, bucket, hash *ir.Value, values []*ir.Value) ir.Builder {
+	record := in.record(b, offset)
+	count := b.Binary(ir.OpPtrAdd, record, b.BinaryConst(ir.OpMul, bucket, wordSize))
+	var tests []func(ir.Builder) *ir.Value
+	beats := func(key func(ir.Builder) *ir.Value, base *ir.Value, word int) {
+		tests = append(tests, func(b ir.Builder) *ir.Value {
+			return b.Compare(ir.UGT, key(b), b.Load(ir.I64, b.Offset(base, int64(word)*wordSize), wordSize))
+		})
+	}
+	beats(func(b ir.Builder) *ir.Value {
+		return b.BinaryConst(ir.OpOr, b.BinaryConst(ir.OpShl, hash, choiceBits), 1)
+	}, count, numBuckets)
+	for i, value := range values {
+		var binade *ir.Value
+		tieBreaker := b.BinaryConst(ir.OpLShr, hash, 11)
+		beats(func(b ir.Builder) *ir.Value {
+			binade = b.BinaryConst(ir.OpAnd, b.BinaryConst(ir.OpShl, b.Reinterpret(ir.I64, value), 1), binadeMask)
+			return b.Binary(ir.OpOr, binade, tieBreaker)
+		}, record, 2*numBuckets+2*i)
+		beats(func(b ir.Builder) *ir.Value { return b.Binary(ir.OpSub, tieBreaker, binade) }, record, 2*numBuckets+2*i+1)
+	}
+	return rarely(increment(b, count).Next().Next(), tests)
+}
+
+// danger computes a level that is high where the expression may lose many bits: half the
+// most binades that a sum or a function drops by. The top two stand for underflow and overflow.
+func danger(b ir.Builder, root *lift.Term, terms []*lift.Term) *ir.Value {
+	exponent := func(v *ir.Value) *ir.Value {
+		return b.BinaryConst(ir.OpLShr, b.BinaryConst(ir.OpShl, b.Reinterpret(ir.I64, widen(b, v)), 1), 53)
+	}
+	isRounded := func(t *lift.Term) bool { return t.Kind > lift.Constant && t.Value != nil && slices.Contains(terms, t) }
+	drop, watched := b.Zero(ir.I64), []*lift.Term{root}
+	for _, t := range terms {
+		if t.Value == nil {
+			continue
+		}
+		args := t.Args
+		if t.Kind == lift.Call {
+			args = slices.DeleteFunc(lift.Order(t, func(u *lift.Term) bool { return u != t && u.Value != nil }), func(u *lift.Term) bool { return u == t })
+		}
+		switch first := slices.IndexFunc(args, isRounded); {
+		case first < 0:
+		case t.Op == expr.Pow && t.Args[1].Value != nil:
+			drop = b.Binary(ir.OpSMax, drop, b.BinaryConst(ir.OpSub, exponent(t.Args[1].Value), 1023))
+		case t.Op.IsSum() || t.Op.IsLibrary() || t.Kind == lift.Call:
+			drop = b.Binary(ir.OpSMax, drop, b.Binary(ir.OpSub, exponent(args[first].Value), exponent(t.Value)))
+		}
+		for _, arg := range args {
+			if (t.Op == expr.Div || t.Op == expr.Sqrt || t.Op == expr.Log) && isRounded(arg) && !slices.Contains(watched, arg) {
+				watched = append(watched, arg)
+			}
+		}
+	}
+	level := b.BinaryConst(ir.OpUMin, b.BinaryConst(ir.OpLShr, drop, 1), numLevels-3)
+	for _, t := range watched {
+		level = b.Binary(ir.OpUMax, level, rangeLevel(b, t.Value, t != root))
+	}
+	return level
+}
+
+// rangeLevel is the top level for a value that is not finite, the one below for a tiny one if that matters, and otherwise 0.
+func rangeLevel(b ir.Builder, v *ir.Value, mindsTiny bool) *ir.Value {
+	format, magnitude := lift.FormatOf(v.Type), b.Unary(ir.OpFAbs, v)
+	level := b.Select(b.Compare(ir.FOLE, magnitude, b.Float(v.Type, format.Max())), b.Zero(ir.I64), b.Const(ir.I64, numLevels-1))
+	if mindsTiny {
+		level = b.Select(b.Compare(ir.FOLT, magnitude, b.Float(v.Type, format.MinNormal())), b.Const(ir.I64, numLevels-2), level)
+	}
+	return level
+}
+
+func signedTerm(b ir.Builder, step lift.Step, term *ir.Value) *ir.Value {
+	if step.IsSubtraction {
+		return b.Unary(ir.OpFNeg, widen(b, term))
+	}
+	return widen(b, term)
+}
+
+// track follows every rounding error of a sum.
+func (in *instrumenter) track(sum *lift.Sum) *Tally {
+	tally, entry := in.plan.newTally(), "add_at"
+	start := ir.Before(sum.Steps[0].Result.Block.Func.Entry().First())
+	var state *ir.Value
+	if sum.Store != nil {
+		state = sum.Store.Arg(0)
+		callRuntime(start, "enter", ir.Void, start.Const(ir.I64, tally.offset))
+	} else {
+		entry, state = "add", start.Alloca(tallySize, wordSize)
+		start.Store(state, start.Float(ir.F64, math.NaN()), wordSize)
+	}
+	for _, step := range sum.Steps {
+		b := after(step.Result)
+		if sum.Store != nil {
+			b = ir.Before(sum.Store)
+		}
+		termError := b.Zero(ir.F64)
+		if in.errorOf != nil {
+			termError = signedTerm(b, step, in.errorOf(b, step.Term))
+		}
+		callRuntime(b, entry, ir.Void, b.Const(ir.I64, tally.offset), state, b.Const(ir.I32, int64(sum.Format.Digits())),
+			widen(b, step.Before), signedTerm(b, step, step.Term), widen(b, step.Result), termError)
+	}
+	return tally
+}
+
+// poll samples the additions to a sum in memory. Following each would cost too much: every matrix product has them.
+func (in *instrumenter) poll(sum *lift.Sum) *Tally {
+	tally, step := in.plan.newTally(), sum.Steps[0]
+	b, entry := after(sum.Store), "count"
+	if in.inline {
+		count := increment(b, in.record(b, tally.offset+sumAdditions*wordSize))
+		isDue := func(b ir.Builder) *ir.Value {
+			return b.Compare(ir.EQ, b.BinaryConst(ir.OpAnd, count, votePeriod-1), b.Zero(ir.I64))
+		}
+		b, entry = rarely(count.Next().Next(), []func(ir.Builder) *ir.Value{isDue}), "vote"
+	}
+	callRuntime(b, entry, ir.Void, b.Const(ir.I64, tally.offset), widen(b, step.Before), signedTerm(b, step, step.Term))
+	return tally
+}
