@@ -91,7 +91,7 @@ func commandLine(args []string) []string {
 	case len(args) > 1 && (args[1] == "cc" || args[1] == "c++"):
 		return args[1:]
 	case len(args) > 1 && args[1] == "improve":
-		return protectFormulas(args[1:])
+		return improveArguments(args[1:])
 	}
 	return doubleDashes(args[1:])
 }

@@ -4,13 +4,16 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/whet-compiler/whet/internal/accuracy/emit"
+	"github.com/whet-compiler/whet/internal/accuracy/repair"
 	"github.com/whet-compiler/whet/internal/driver"
 	"github.com/whet-compiler/whet/internal/fpcore"
 	"github.com/whet-compiler/whet/internal/report"
@@ -20,16 +23,19 @@ import (
 type improveFlags struct {
 	options                 driver.ImproveOptions
 	precision, page, output string
-	all, json               bool
+	all, json, diff         bool
+	minBits, failAbove      float64
 }
 
 func newImprove(streams driver.Streams) *cobra.Command {
 	command := &cobra.Command{
-		Use:   "improve [flags] 'FORMULA' | FILE.fpcore...",
-		Short: "Find a more accurate way to compute a formula",
+		Use:   "improve [flags] 'FORMULA' | FILE.fpcore... | PROGRAM [-- ARGS]",
+		Short: "Find a more accurate way to compute a formula, or patch a program",
 		Long: "Measure a formula's floating-point error, and find a program that has less and is\n" +
-			"nowhere worse. A formula is written as in C, Python or Go, or in FPCore.",
-		Example: "  whet improve 'sqrt(x+1) - sqrt(x)'\n  whet improve 'log(1 + x) / x' --pre '0 < x < 1' --to python\n" +
+			"nowhere worse. A formula is written as in C, Python or Go, or in FPCore.\n\n" +
+			"Given C, C++, CUDA or LLVM IR, run it, find the lines that lose accuracy on the values\n" +
+			"that really occur, and propose patches. The sources are never changed.",
+		Example: "  whet improve sim.c --diff -- input.dat | patch -p1\n  whet improve 'sqrt(x+1) - sqrt(x)'\n  whet improve 'log(1 + x) / x' --pre '0 < x < 1' --to python\n" +
 			"  whet improve problems.fpcore --html accuracy.html",
 	}
 	f, set := new(improveFlags), command.Flags()
@@ -43,17 +49,63 @@ func newImprove(streams driver.Streams) *cobra.Command {
 	set.BoolVar(&f.json, "json", false, "report as JSON")
 	set.BoolVar(&f.options.Timings, "timings", false, "split the time by phase")
 	set.StringVarP(&f.output, "output", "o", driver.StandardStream, "write to `FILE`")
+	set.BoolVar(&f.diff, "diff", false, "for a program, print only a unified diff")
+	set.Float64Var(&f.minBits, "min-bits", repair.DefaultMinBits, "for a program, report losses of more than `BITS`")
+	set.Float64Var(&f.failAbove, "fail-above", 0, "for a program, exit with 1 if it loses more than `BITS`")
+	compiler := addCompileFlags(command, driver.HostCPU)
 	for name, choices := range map[string][]string{"to": emit.Languages(), "precision": {"binary64", "binary32"}} {
 		// This fails only for a flag that does not exist.
 		_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
 	}
-	command.RunE = func(_ *cobra.Command, args []string) error {
-		if err := f.resolve(args); err != nil {
+	command.RunE = func(command *cobra.Command, args []string) error {
+		paths, programArgs := splitAtDash(command, args)
+		isProgram := set.Changed("lang") || slices.ContainsFunc(paths, driver.NamesProgram)
+		if err := f.checkKind(set, isProgram); err != nil {
+			return err
+		} else if isProgram {
+			return compiler.withJob(streams, paths, func(j job) error { return f.improveProgram(j, programArgs) })
+		} else if err := f.resolve(args); err != nil {
 			return err
 		}
 		return f.improve(streams, args)
 	}
 	return command
+}
+
+// checkKind refuses the flags that are for the other kind of input, and checks those for a program.
+func (f *improveFlags) checkKind(set *pflag.FlagSet, isProgram bool) (err error) {
+	set.Visit(func(flag *pflag.Flag) {
+		_, isCompilers := flag.Annotations[sharedFlag]
+		switch {
+		case isProgram && flag.Name == "html":
+			err = driver.Usagef("--html is for formulas; `whet report` makes the page for a program")
+		case isProgram && slices.Contains([]string{"pre", "precision", "to", "all"}, flag.Name):
+			err = driver.Usagef("--%s is for formulas, not programs", flag.Name)
+		case !isProgram && (isCompilers || slices.Contains([]string{"diff", "min-bits", "fail-above"}, flag.Name)):
+			err = driver.Usagef("--%s is for programs, not formulas", flag.Name)
+		}
+	})
+	if !set.Changed("fail-above") {
+		f.failAbove = math.Inf(1)
+	}
+	switch {
+	case !(f.minBits >= 0) || !(f.failAbove >= 0):
+		return driver.Usagef("--min-bits and --fail-above take a number of bits, 0 or more")
+	case f.diff && f.options.OnlyMeasure:
+		return driver.Usagef("--check does not search, so it does not go with --diff")
+	}
+	return err
+}
+
+// improveArguments prepares a command line for the parser. A formula may look like flags, and a compiler's flags like a formula.
+func improveArguments(args []string) []string {
+	isProgram := func(arg string) bool {
+		return strings.HasPrefix(arg, "--lang") || !strings.HasPrefix(arg, "-") && driver.NamesProgram(arg)
+	}
+	if slices.ContainsFunc(args, isProgram) {
+		return doubleDashes(args)
+	}
+	return protectFormulas(args)
 }
 
 // protectFormulas keeps an argument such as "-b + d" from being read as flags.
@@ -73,7 +125,7 @@ func (f *improveFlags) resolve(args []string) error {
 	format, isFormat := fpcore.FormatNamed(f.precision)
 	switch {
 	case len(args) == 0:
-		return driver.Usagef("give a formula in quotes, or a .fpcore file")
+		return driver.Usagef("give a formula in quotes, a .fpcore file, or a program")
 	case f.precision != "" && !isFormat:
 		return driver.Usagef("--precision takes binary64 or binary32, not %q", f.precision)
 	case options.Language != "" && !slices.Contains(emit.Languages(), options.Language):
@@ -87,10 +139,7 @@ func (f *improveFlags) resolve(args []string) error {
 }
 
 func (f *improveFlags) improve(streams driver.Streams, args []string) error {
-	files, err := driver.FormulaFiles(args)
-	if err != nil {
-		return err
-	}
+	files := driver.FormulaFiles(args)
 	session, err := driver.NewSession(driver.Options{CPU: driver.PortableCPU}, streams, files)
 	if err != nil {
 		return err

@@ -91,6 +91,8 @@ type unit struct {
 	keepsFatBinary bool
 	// unusedFlags make clang emit the functions that nothing uses, and unusedDeviceFlags those of a device.
 	unusedFlags, unusedDeviceFlags []string
+	// instrument, if set, gets each module of LLVM's as it is read.
+	instrument func(module *ir.Module, isDevice bool) error
 	// messages takes what the tools say.
 	messages io.Writer
 	// Bisection varies these; passes, limit and observe are as in opt.Options.
@@ -251,7 +253,7 @@ func (s *Session) parse(u *unit, text string) (*ir.Module, error) {
 	}
 	module, err := llvm.Read(input.textName(), text, s.readerOptions(u))
 	if err == nil {
-		err = s.addCounters(u, module)
+		err = s.addProbes(u, module, false)
 	}
 	if err == nil && input.Language.Name == cudaLanguage {
 		err = s.addDeviceCode(u, module)
@@ -259,6 +261,14 @@ func (s *Session) parse(u *unit, text string) (*ir.Module, error) {
 		u.remarks, err = precompiled.CompileEmbedded(input.Name(), module, s.kernelOptions(u))
 	}
 	return module, err
+}
+
+// addProbes gives a module that has just been read the probes that its unit asks for.
+func (s *Session) addProbes(u *unit, module *ir.Module, isDevice bool) error {
+	if u.instrument != nil {
+		return u.instrument(module, isDevice)
+	}
+	return s.addCounters(u, module)
 }
 
 func (s *Session) readerOptions(u *unit) llvm.Options {

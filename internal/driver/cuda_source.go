@@ -124,7 +124,7 @@ func (s *Session) addDeviceCode(u *unit, host *ir.Module) error {
 	options.Device = true
 	deviceModule, err := llvm.Read(u.input.textName(), u.deviceText, options)
 	if err == nil {
-		err = s.addCounters(u, deviceModule)
+		err = s.addProbes(u, deviceModule, true)
 	}
 	if err != nil {
 		return err

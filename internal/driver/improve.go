@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -38,20 +39,29 @@ type Study struct {
 	Err      error
 }
 
+// NamesProgram reports whether an argument of `whet improve` is a program's file. One that is missing
+// counts if its name is a source's and could hardly be a formula, as p.a*q.c could.
+func NamesProgram(arg string) bool {
+	language, isKnown := LanguageOf(arg)
+	if !isKnown || language.Kind == FPCore {
+		return false
+	}
+	_, err := os.Stat(arg)
+	isSource := language.Kind == Source || language.Kind == LLVMText || language.Kind == Bitcode
+	return err == nil || isSource && regexp.MustCompile(`^(\.*/|[\w-]+/)*[\w-]+\.[\w+]+$`).MatchString(arg)
+}
+
 // FormulaFiles returns the arguments of `whet improve` that name files. The others are formulas.
-func FormulaFiles(args []string) (inputs []Input, err error) {
+func FormulaFiles(args []string) (inputs []Input) {
 	for _, arg := range args {
-		language, isKnown := LanguageOf(arg)
+		language, _ := LanguageOf(arg)
 		info, statError := os.Stat(arg)
 		exists := statError == nil && (!info.IsDir() || strings.Contains(arg, "/"))
-		if exists && isKnown && language.Kind != FPCore {
-			return nil, problem("%s is a program, and `whet improve` reads formulas", arg).WithHint("give a formula in quotes, or a .fpcore file")
-		}
 		if arg == StandardStream || exists || language.Kind == FPCore {
 			inputs = append(inputs, Input{Path: arg, Language: language})
 		}
 	}
-	return inputs, nil
+	return inputs
 }
 
 // ReadFormulas returns the cores that arguments spell out or name. Files is what FormulaFiles returned.

@@ -136,7 +136,11 @@ func (s *Session) runToEnd(command *exec.Cmd, started func()) (Ending, error) {
 	} else if err != nil {
 		return Ending{}, problem("cannot run the program: %v", cause(err))
 	}
-	if err := command.Wait(); command.ProcessState == nil {
+	err = command.Wait()
+	s.mutex.Lock()
+	s.program = nil
+	s.mutex.Unlock()
+	if command.ProcessState == nil {
 		return Ending{}, err
 	}
 	state := command.ProcessState

@@ -1,13 +1,19 @@
 package repair
 
+import "time"
+
 // Report is what `whet improve` says of a program. Its numbers are finite; those that may not be are text.
 type Report struct {
 	// Findings are the losses above the threshold, worst first.
 	Findings []Finding `json:"findings"`
 	// Diff holds every patch, as one unified diff. It is empty if there is none.
 	Diff string `json:"diff"`
+	// IsRooted says that it changes a file outside the current directory. That file's path starts at the root.
+	IsRooted bool `json:"rooted,omitempty"`
 	// Runs is how many times the program was run.
 	Runs int `json:"runs"`
+	// Times has the processor time of each run. It is no part of the JSON, which is the same every time.
+	Times []time.Duration `json:"-"`
 	// Failure says how the program ended, if not with status 0: "exited with status 3".
 	Failure string `json:"failure,omitempty"`
 	// Expressions counts those that were probed and ran.

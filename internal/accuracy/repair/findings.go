@@ -1,0 +1,250 @@
+package repair
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/whet-compiler/whet/internal/accuracy/expr"
+	"github.com/whet-compiler/whet/internal/accuracy/judge"
+	"github.com/whet-compiler/whet/internal/accuracy/lift"
+	"github.com/whet-compiler/whet/internal/accuracy/patch"
+)
+
+// comparison sets results beside true values, for some executions.
+type comparison struct {
+	rows                           [][]float64
+	weights                        []uint64
+	results, truths, before, after []float64
+	minBits                        float64
+}
+
+// measure takes the results that a repair gives, if any. Precise has the rows with their inputs' errors, if those are known.
+func (s *study) measure(in *instance, rows, precise [][]float64, weights []uint64, repaired []float64) *comparison {
+	c := &comparison{rows: rows, weights: weights, results: s.judge.Results(in.Formula, rows), truths: s.judge.Truths(in.Formula, precise), minBits: s.MinBits}
+	if repaired == nil {
+		repaired = c.results
+	}
+	for i, truth := range c.truths {
+		c.before, c.after = append(c.before, in.Bits(c.results[i], truth)), append(c.after, in.Bits(repaired[i], truth))
+	}
+	return c
+}
+
+// compare measures a repair against the run in higher precision. Without one, it measures the best that any could do.
+func (s *study) compare(in *instance, repair *expr.Node) *comparison {
+	if in.precise == nil {
+		return new(comparison)
+	}
+	var rows, precise [][]float64
+	var weights []uint64
+	for _, sample := range in.precise.List {
+		rows, precise, weights = append(rows, sample.Inputs), append(precise, slices.Concat(sample.Inputs, sample.Errors)), append(weights, sample.Weight)
+	}
+	if repair == nil {
+		return s.measure(in, rows, precise, weights, s.judge.Truths(in.Formula, rows))
+	}
+	return s.measure(in, rows, precise, weights, s.judge.Values(repair, rows))
+}
+
+// lossy lists the executions that lose too much.
+func (c *comparison) lossy() (indices []int) {
+	for i, bits := range c.before {
+		if bits > c.minBits {
+			indices = append(indices, i)
+		}
+	}
+	return indices
+}
+
+// isConfirmed reports whether most of what is lost is won back, in nine executions of ten that lose too much.
+func (c *comparison) isConfirmed() bool {
+	const goodBits = 3
+	lossy := c.lossy()
+	failed := slices.DeleteFunc(slices.Clone(lossy), func(i int) bool { return c.after[i] <= max(min(goodBits, c.minBits), c.before[i]/3) })
+	return len(lossy) > 0 && 10*len(failed) <= len(lossy)
+}
+
+// worst returns the execution that loses most.
+func (c *comparison) worst() int { return slices.Index(c.before, slices.Max(c.before)) }
+
+func (c *comparison) mean() float64 {
+	var sum, total float64
+	for i, weight := range c.weights {
+		sum, total = sum+float64(weight)*c.before[i], total+float64(weight)
+	}
+	return sum / max(1, total)
+}
+
+func tenths(x float64) float64 { return math.Round(10*x) / 10 }
+
+func typeName(format expr.Format) string {
+	if format == expr.Binary32 {
+		return "float"
+	}
+	return "double"
+}
+
+func (s *study) judgeExpressions() (verdicts []*verdict) {
+	for _, e := range s.expressions {
+		first := e.instances[0]
+		// A helper may only reveal what its caller has rounded away. Then the caller's finding tells it all.
+		isToldByCaller := first.IsIllConditioned && slices.ContainsFunc(s.expressions, func(other *expression) bool {
+			caller := other.instances[0]
+			return caller.Culprit.Within != nil && caller.Culprit.Place == first.Culprit.Place && first.Culprit.Within == nil
+		})
+		if v := s.judgeExpression(e); v != nil && !(isToldByCaller && v.Cause == Upstream) {
+			verdicts = append(verdicts, v)
+		}
+	}
+	return verdicts
+}
+
+func (s *study) judgeExpression(e *expression) *verdict {
+	first := e.instances[0]
+	best := s.compare(first, nil)
+	if len(best.lossy()) > 0 && !best.isConfirmed() {
+		return s.blameUpstream(e, best)
+	} else if first.IsIllConditioned && len(best.lossy()) == 0 {
+		return nil
+	}
+	var repaired []float64
+	left, isConfirmed := s.confirmRepair(e)
+	if isConfirmed {
+		repaired = s.judge.Values(e.repair.Formula, first.Rows)
+	}
+	local := s.measure(first, first.Rows, first.Rows, first.Weights, repaired)
+	if len(local.lossy()) == 0 {
+		return nil
+	}
+	v := s.describe(e, local)
+	switch {
+	case isConfirmed:
+		s.addFix(v, e, left)
+	case s.OnlyMeasure:
+	case len(best.rows) == 0:
+		v.Advice = "No repair is offered, since no run in higher precision came here to confirm one."
+	default:
+		v.Advice = "No rewrite was found that is accurate here and no worse elsewhere. More precision for these values would help."
+	}
+	return v
+}
+
+// confirmRepair returns the most error that is left in any instance, and whether the repair is good in all.
+func (s *study) confirmRepair(e *expression) (left float64, isConfirmed bool) {
+	for i, in := range e.instances {
+		repair := e.repairFor(in)
+		if repair == nil {
+			continue
+		}
+		c := s.compare(in, repair)
+		if (i == 0 || len(c.lossy()) > 0) && !c.isConfirmed() {
+			return 0, false
+		}
+		for _, k := range c.lossy() {
+			left = max(left, c.after[k])
+		}
+	}
+	return left, e.repair.Formula != nil
+}
+
+func (s *study) addFix(v *verdict, e *expression, left float64) {
+	first := e.instances[0]
+	original := e.nodes(first, expr.NewGraph(first.Format))[first.Root]
+	v.Fix = newFix(e.binding.Describe(e.repair), left, s.cycles(original, nil), s.cycles(e.repair.Formula, first.Loss), v.Executions)
+	var err error
+	if s.otherFormat(first.Root) != 0 && !e.binding.IsGeneric() {
+		v.Fix.Obstacle = "this code is compiled for both float and double"
+	} else if v.patch, err = e.binding.Rewrite(e.repair); err != nil {
+		v.Fix.Obstacle = err.Error()
+	}
+}
+
+// blameUpstream returns nil for what looks like a residual: it is small by design, and so all rounding error.
+func (s *study) blameUpstream(e *expression, c *comparison) *verdict {
+	const noiseMargin = 8
+	first := e.instances[0]
+	v := s.describe(e, c)
+	v.Cause = Upstream
+	for i := range v.Points {
+		v.Points[i].After = v.Points[i].Before
+	}
+	switch {
+	case first.IsOnePassVariance():
+		v.Explanation = "this is a one-pass variance: its terms cancel, and the bits that it needs were lost before, when the sums were rounded"
+		v.Advice = "No rewrite of this line can help. Subtract the mean before squaring, in two passes or by Welford's method."
+	case first.IsFiniteDifference():
+		v.Explanation = "this is a finite difference: its terms cancel, and the bits that it needs were lost before, when the function's values were rounded"
+		v.Advice = "No rewrite of this line can help. Take a larger step, or compute the derivative from its formula."
+	case first.IsIllConditioned && (v.MeanBits <= s.MinBits || v.MeanBits > float64(first.Format.Digits()-noiseMargin)):
+		return nil
+	default:
+		v.Explanation += ", but the bits were lost before, when its inputs were rounded"
+		v.Advice = "No rewrite of this line can help. Carry the small difference itself from where it arises, or use more precision there."
+	}
+	return v
+}
+
+// text returns the code of a term.
+func (e *expression) text(t *lift.Term) string {
+	if text := e.binding.Definition(t); text != "" && t.Within == nil {
+		return text
+	}
+	first := e.instances[0]
+	nodes := e.nodes(first, expr.NewGraph(first.widest()))
+	if nodes[t] == nil {
+		t = first.Root
+	}
+	return e.binding.Describe(patch.Replacement{Formula: nodes[t], Nodes: nodes})
+}
+
+func (s *study) describe(e *expression, c *comparison) *verdict {
+	first, worst := e.instances[0], c.worst()
+	place := first.Root.Place
+	if first.Culprit.Within == nil {
+		place = first.Culprit.Place
+	}
+	v := &verdict{Finding: Finding{
+		File: place.File, Line: place.Line, Column: place.Column, Function: first.Site.Function.Name, Type: typeName(first.Format),
+		Expression: e.text(first.Root), Operation: e.text(first.Origin), Bits: tenths(c.before[worst]), MeanBits: tenths(c.mean()),
+		Example:   Example{Inputs: []string{}, Computed: first.Format.Text(c.results[worst]), Truth: first.Format.Text(c.truths[worst])},
+		Variables: []Variable{},
+	}}
+	for _, in := range e.instances {
+		v.Executions += in.Executions
+	}
+	v.Cause, v.Explanation = explain(first.Fault, v.Operation)
+	names, nodes := e.binding.Variables(), e.nodes(first, expr.NewGraph(first.widest()))
+	var shown []int
+	for i, leaf := range first.Leaves {
+		if leaf.Kind != lift.Constant && nodes[leaf].Index == i {
+			shown = append(shown, i)
+			v.Variables = append(v.Variables, Variable{names[i], math.MaxFloat64, -math.MaxFloat64})
+			v.Example.Inputs = append(v.Example.Inputs, leaf.Format.Text(c.rows[worst][i]))
+		}
+	}
+	for i, row := range c.rows {
+		if slices.ContainsFunc(row, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }) {
+			continue
+		}
+		point := Point{Inputs: []float64{}, Before: tenths(c.before[i]), After: tenths(c.after[i])}
+		for k, column := range shown {
+			point.Inputs = append(point.Inputs, row[column])
+			v.Variables[k].Least, v.Variables[k].Most = min(v.Variables[k].Least, row[column]), max(v.Variables[k].Most, row[column])
+		}
+		v.Points = append(v.Points, point)
+	}
+	return v
+}
+
+func explain(fault judge.Fault, operation string) (Cause, string) {
+	switch fault {
+	case judge.Cancels:
+		return Cancellation, fmt.Sprintf("the terms of %s cancel", operation)
+	case judge.Overflows:
+		return Overflow, operation + " overflows, although the result is in range"
+	case judge.Underflows:
+		return Underflow, operation + " underflows, although the result is in range"
+	}
+	return Magnification, operation + " magnifies the rounding of its argument"
+}
