@@ -113,7 +113,29 @@ func (b *builder) adviseOnSpeed() (advice []Advice) {
 	for _, c := range candidates[:min(len(candidates), mostOfATopic)] {
 		advice = append(advice, c.Advice)
 	}
+	if advice == nil {
+		return b.adviseOnFlatProfile()
+	}
 	return advice
+}
+
+// adviseOnFlatProfile names the costliest function of a program in which no loop or line stands out.
+func (b *builder) adviseOnFlatProfile() []Advice {
+	p := b.seen.Profile
+	times := make([]int64, len(p.Functions))
+	for _, sample := range p.Samples {
+		if own := p.OwnFrame(sample.Stack); own >= 0 {
+			times[sample.Stack[own].Function] += sample.Value
+		}
+	}
+	most := slices.Max(times)
+	if b.share(most) < worthwhileShare {
+		return nil
+	}
+	f := p.Functions[slices.Index(times, most)]
+	at := b.place(f.File, f.Line)
+	title := fmt.Sprintf("Speed up %s at %v, which takes %.0f%% of the time", profile.ShortName(f.Name), at, 100*b.share(most))
+	return []Advice{{"speed", at, title, "No loop or line in it stands out, so the most is to be gained by giving it less to do."}}
 }
 
 func callsTo(callee string) string {
@@ -158,8 +180,8 @@ func (b *builder) explainLine(at Place) string {
 			text = fmt.Sprintf("Most of that is in %s. ", callsTo(name))
 		}
 	}
-	if count := b.line(at).Count; count != nil {
-		text += fmt.Sprintf("The line runs %s.", plural(*count, "time"))
+	if count := b.line(at).Count; count != nil && *count > 0 {
+		text += fmt.Sprintf("The line runs %s, at %s each.", plural(*count, "time"), duration(float64(all)/float64(*count)))
 	}
 	return strings.TrimSpace(text)
 }
@@ -201,6 +223,13 @@ func (o *Overview) Text() string {
 		text.WriteString("Nothing stands out.\n")
 	}
 	return text.String() + "\n" + strings.Join(append([]string{o.Method}, o.Notes...), "\n") + "\n"
+}
+
+func duration(nanoseconds float64) string {
+	if nanoseconds < 100 {
+		return fmt.Sprintf("%.3g ns", nanoseconds)
+	}
+	return (&profile.Profile{Unit: "nanoseconds"}).Amount(int64(nanoseconds))
 }
 
 func sentence(text string) string {

@@ -92,7 +92,7 @@ const cellWidth = 60
 // ShortName fits a long name into a table: first without the path of its
 // package or the arguments of its templates, then without its start.
 func ShortName(name string) string {
-	if len(name) <= cellWidth {
+	if name = strings.ReplaceAll(name, "(anonymous namespace)::", ""); len(name) <= cellWidth {
 		return name
 	}
 	if slash := strings.LastIndexByte(name[:strings.IndexAny(name+" ", " <[(")], '/'); slash >= 0 && !strings.HasSuffix(name[:slash], "operator") {

@@ -36,7 +36,7 @@ type unit struct {
 // Loop is an innermost loop. Times are in nanoseconds.
 type Loop struct {
 	*listing.Loop
-	// Self is the time in its own instructions, and Total includes that in what they call, apart from other such loops.
+	// Self is the time in its own instructions, and Total includes that in the libraries that they call.
 	Self, Total int64
 	// Times has the total of each instruction of Body, and Callees that of each function that it calls.
 	Times   []int64
@@ -125,14 +125,15 @@ func (p *Program) locate(executable string) ([]instruction, error) {
 // A loop is hot if it has one part in hotShare of the time.
 const hotShare = 100
 
-// Charge gives each sample of a run of the labelled program to the innermost loop in its stack.
+// Charge gives each sample of a run of the labelled program to the loop that it was in, or that had called a library.
 func (p *Program) Charge(sampled *profile.Profile, executable string) error {
 	instructions, err := p.locate(executable)
 	if err != nil {
 		return err
 	}
 	for _, sample := range sampled.Samples {
-		for depth, frame := range slices.Backward(sample.Stack) {
+		for depth, own := len(sample.Stack)-1, sampled.OwnFrame(sample.Stack); depth >= max(own, 0); depth-- {
+			frame := sample.Stack[depth]
 			i := sort.Search(len(instructions), func(i int) bool { return instructions[i].end > frame.Address })
 			if i < len(instructions) && instructions[i].start <= frame.Address {
 				instructions[i].charge(sampled, sample, depth)

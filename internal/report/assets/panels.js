@@ -61,7 +61,7 @@ export function loopPanel(loop, remarks, method) {
     element("div", "cards",
       element("div", "",
         measures([[rounded(loop.predicted_cycles), "cycles predicted"], ...measured]),
-        ...(calls >= loop.share / 20 ? [paragraph(`${percent(calls, loop.share)} of its time is in what it calls, chiefly ${loop.callee}; the cycles leave that out.`)] : []),
+        ...(calls >= loop.share / 20 ? [paragraph(`${percent(calls, loop.share)} of its time is in the libraries that it calls, chiefly ${loop.callee}; the cycles leave that out.`)] : []),
         element("p", "bottleneck", element("strong", "", "Bottleneck: "), `${loop.bottleneck}. Without that, ${rounded(loop.cycles_without_bottleneck)} cycles. ${loop.advice}`),
         ...remarks.map(remarkText),
         element("p", "faint", [...loop.notes, ...legend, method].join(" "))),
