@@ -34,6 +34,13 @@ func TestProfilePage(t *testing.T) {
 	b.expect(".frame", "all", "main", "heavy", "sin", hostile)
 	b.expect(".line.current > *", "45.0%", "45.0%", "900", "x900 </script>")
 
+	// On any page, the arrows move through a list, and the first stop of Tab leads past the lists.
+	b.do(chromedp.KeyEvent(kb.Tab + kb.Tab + kb.Tab + kb.ArrowDown))
+	b.expect("button:focus .clipped", "sin")
+	b.do(chromedp.Evaluate[chromedp.Void]("document.getElementById('skip').focus()"))
+	b.do(chromedp.KeyEvent(kb.Enter + kb.Tab))
+	b.expect(".frame:focus", "all")
+
 	b.click(`.frame[title^="heavy"]`)
 	b.expect(`.frame[style*="width: 100%"]`, "all", "main", "heavy")
 	b.expect(`.frame[style*="width: 40%"]`, "sin")

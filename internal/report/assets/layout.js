@@ -39,3 +39,20 @@ export function setCurrent(list, index) {
   button.setAttribute("aria-current", "true");
   button.scrollIntoView({ block: "nearest" });
 }
+
+/**
+ * The arrow keys move through any list of choices.
+ * @param {KeyboardEvent} event
+ */
+function moveThroughChoices(event) {
+  const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+  const from = /** @type {HTMLElement} */ (event.target);
+  if (!step || !from.matches(".choices button")) return;
+  const buttons = /** @type {HTMLElement[]} */ ([...(from.closest(".column")?.querySelectorAll(".choices button:not([hidden])") ?? [])]);
+  buttons[buttons.indexOf(from) + step]?.focus();
+  event.preventDefault();
+}
+
+document.querySelector("nav")?.addEventListener("keydown", moveThroughChoices);
+byId("skip").hidden = !document.querySelector(".choices");
+byId("skip").onclick = () => document.querySelector("main")?.focus();
