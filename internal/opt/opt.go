@@ -129,6 +129,8 @@ type runner struct {
 	module  *ir.Module
 	workers []worker
 	runs    int
+	// recursive holds the functions that could reach themselves when the callees-first passes began.
+	recursive map[*ir.Func]bool
 }
 
 func (r *runner) remarks() []pass.Remark {

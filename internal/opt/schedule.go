@@ -15,6 +15,7 @@ func (r *runner) runFuncs(steps []plannedStep) error {
 	}
 	funcs := r.module.Funcs()
 	return parallel.Each(len(r.workers), len(funcs), func(worker, i int) error {
+		r.workers[worker].context.Recursive = r.recursive[funcs[i]]
 		return r.workers[worker].runFunc(steps, funcs[i])
 	})
 }
@@ -30,6 +31,7 @@ func needsCalleesFirst(steps []plannedStep) bool {
 func (r *runner) runCalleesFirst(steps []plannedStep) error {
 	graph := newReferenceGraph(r.module)
 	groups := graph.groups()
+	r.recursive = recursiveIn(groups)
 	queue := newGroupQueue(groups)
 	errs := make([]error, len(groups))
 	work := func(worker, _ int) error {
@@ -38,7 +40,7 @@ func (r *runner) runCalleesFirst(steps []plannedStep) error {
 		for g := range queue.ready {
 			for _, n := range g.members {
 				if f := n.symbol.Func; f != nil && errs[g.index] == nil && !g.abandoned {
-					w.context.Recursive = len(g.members) > 1 || slices.Contains(n.references, n)
+					w.context.Recursive = r.recursive[f]
 					errs[g.index] = w.runFunc(steps, f)
 					n.finished = true
 				}
@@ -54,6 +56,18 @@ func (r *runner) runCalleesFirst(steps []plannedStep) error {
 		return errs[i]
 	}
 	return nil
+}
+
+func recursiveIn(groups []*group) map[*ir.Func]bool {
+	recursive := map[*ir.Func]bool{}
+	for _, g := range groups {
+		for _, n := range g.members {
+			if n.symbol.Func != nil && (len(g.members) > 1 || slices.Contains(n.references, n)) {
+				recursive[n.symbol.Func] = true
+			}
+		}
+	}
+	return recursive
 }
 
 type groupQueue struct {

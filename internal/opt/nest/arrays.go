@@ -28,6 +28,14 @@ type array struct {
 	entangled []*array
 }
 
+// staysPut reports whether an array has the same base throughout the nest.
+func (a *array) staysPut() bool { return a.base.outside != nil || a.bytes > 0 }
+
+// isObscure reports whether the dependence test can say nothing of some of an array's accesses.
+func (a *array) isObscure() bool {
+	return len(a.entangled) > 0 || a.written && a.accesses[0].subscripts == nil
+}
+
 type boundedAccess struct {
 	*node
 	loops body
@@ -77,26 +85,44 @@ func (n *nest) separateArrays(tree body) {
 		}
 		return !n.arrays[i].unbounded
 	}
+	check := func(i, j int) bool {
+		possible := len(n.disjoint) < maxOverlapChecks && bound(i) && bound(j)
+		if possible {
+			n.disjoint = append(n.disjoint, [2]*extent{extents[i], extents[j]})
+		}
+		return possible
+	}
+	var apartByType [][2]int
 	for j, b := range n.arrays {
 		if b.written && bound(j) {
 			n.findSubscripts(b)
 		}
 		for i, a := range n.arrays[:j] {
 			switch {
-			case n.neverOverlap(a, b):
-			case len(n.disjoint) < maxOverlapChecks && bound(i) && bound(j):
-				n.disjoint = append(n.disjoint, [2]*extent{extents[i], extents[j]})
-			default:
+			case n.neverOverlap(a, b, false):
+			case n.neverOverlap(a, b, true):
+				apartByType = append(apartByType, [2]int{i, j})
+			case !check(i, j):
 				a.entangled, b.entangled = append(a.entangled, b), append(b.entangled, a)
 			}
 		}
 	}
+	// A nest may reuse memory for another type, so types are trusted only where there can be no check.
+	for _, pair := range apartByType {
+		check(pair[0], pair[1])
+	}
 }
 
-func (n *nest) neverOverlap(a, b *array) bool {
+func (n *nest) neverOverlap(a, b *array, byType bool) bool {
+	place := func(x boundedAccess) analysis.Location {
+		if byType {
+			return analysis.LocationOf(x.source)
+		}
+		return analysis.LocationOf(x.source).Untyped()
+	}
 	for _, x := range a.accesses {
 		for _, y := range b.accesses {
-			if (x.kind == store || y.kind == store) && !n.Aliases.NeverOverlap(analysis.LocationOf(x.source), analysis.LocationOf(y.source)) {
+			if (x.kind == store || y.kind == store) && !n.Aliases.NeverOverlap(place(x), place(y)) {
 				return false
 			}
 		}
@@ -150,7 +176,9 @@ func (n *nest) stridesOf(a *array) (strides []form) {
 			}
 		}
 	}
-	slices.SortStableFunc(steps, func(x, y form) int { return cmp.Or(cmp.Compare(degree(x), degree(y)), cmp.Compare(x.Const, y.Const)) })
+	slices.SortStableFunc(steps, func(x, y form) int {
+		return cmp.Or(cmp.Compare(degree(x), degree(y)), cmp.Compare(x.Const, y.Const))
+	})
 	for len(steps) > 0 {
 		// A diagonal's step is near a row's, but less common.
 		first := steps[0]

@@ -218,7 +218,8 @@ func (n *nest) lanesOf(x *node, moving body) int {
 		}
 	}
 	// Only integers may be summed in another order.
-	if widest > 64 || x.hints&ir.HintNoVectorize != 0 || slices.ContainsFunc(n.carriedBy(moving), func(v *variable) bool { return !v.typ.IsInt() }) {
+	isOrdered := slices.ContainsFunc(n.carriedBy(moving), func(v *variable) bool { return !v.typ.IsInt() })
+	if widest > 64 || x.hints&ir.HintNoVectorize != 0 || isOrdered {
 		return 1
 	}
 	return n.Target.VectorBits() / widest
@@ -327,7 +328,9 @@ func (n *nest) feedersIn(x *node, moving body) []int {
 		feeders[i] = -1
 		if y.kind == load && y.array.written {
 			next := n.add(y.form, n.factor(y.form, x.result).Step)
-			feeders[i] = slices.IndexFunc(moving, func(w *node) bool { return w.kind == store && w.array == y.array && w.form.Equal(next) })
+			feeders[i] = slices.IndexFunc(moving, func(w *node) bool {
+				return w.kind == store && w.array == y.array && w.form.Equal(next)
+			})
 		}
 	}
 	return feeders

@@ -37,7 +37,7 @@ func (n *nest) areApart(a, b *node) bool {
 	if a.array != b.array {
 		return !slices.Contains(a.array.entangled, b.array)
 	}
-	if a.array.base.outside == nil && a.array.bytes == 0 {
+	if !a.array.staysPut() {
 		return false
 	}
 	if gap := b.form.Const - a.form.Const; a.form.SameTerms(b.form) {
@@ -122,7 +122,8 @@ func (m *meeting) addTerms(row *polyhedron.Inequality, f form, side int, sign in
 	const maxFactor = 1 << 24
 	for _, t := range f.Terms {
 		c := column{t.Factors, shared}
-		if side != shared && slices.ContainsFunc(m.pair[side].within, func(x *node) bool { return x.kind == repeat && x.result.symbol == t.Factors[0] }) {
+		isItsLoop := func(x *node) bool { return x.kind == repeat && x.result.symbol == t.Factors[0] }
+		if side != shared && slices.ContainsFunc(m.pair[side].within, isItsLoop) {
 			c.side = side
 		}
 		i := slices.Index(m.columns, c)

@@ -20,8 +20,8 @@ type earlyStep struct {
 
 func (l *lifter) isInvariant(v *ir.Value) bool { return l.root.IsInvariant(v) || l.isEarly[v] }
 
-// runEarly moves an instruction before the nest, if the nest is sure to run it and it always gives the same.
-func (l *lifter) runEarly(v *ir.Value) bool {
+// takeEarly moves an instruction before the nest, if the nest is sure to run it and it always gives the same.
+func (l *lifter) takeEarly(v *ir.Value) bool {
 	if l.choices > 0 || v.HasEffects() {
 		return false
 	}
@@ -48,8 +48,11 @@ func (l *lifter) assumeGuard(b *ir.Block) (ir.Edge, bool) {
 		return ir.Edge{}, false
 	}
 	entered := func(e ir.Edge) *analysis.Loop {
-		if e.Block.Last().Op == ir.OpJump && len(e.Block.Preds) == 1 && l.Nest.IsHeader(e.Block.Succ(0)) && !l.Nest.Of(e.Block.Succ(0)).Contains(b) {
-			return l.Nest.Of(e.Block.Succ(0))
+		if e.Block.Last().Op != ir.OpJump || len(e.Block.Preds) != 1 {
+			return nil
+		}
+		if next := e.Block.Succ(0); l.Nest.IsHeader(next) && !l.Nest.Of(next).Contains(b) {
+			return l.Nest.Of(next)
 		}
 		return nil
 	}

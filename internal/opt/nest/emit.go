@@ -50,7 +50,8 @@ func (e *emitter) sum(base *ir.Value, f form, t ir.Type) *ir.Value {
 			base = e.b.Binary(ir.OpAdd, base, addend)
 		}
 	}
-	for _, term := range slices.SortedStableFunc(slices.Values(f.Terms), func(x, y analysis.AffineTerm) int { return cmp.Compare(depth(x), depth(y)) }) {
+	outerFirst := func(x, y analysis.AffineTerm) int { return cmp.Compare(depth(x), depth(y)) }
+	for _, term := range slices.SortedStableFunc(slices.Values(f.Terms), outerFirst) {
 		add(e.product(term, t))
 	}
 	if f.Const != 0 || base == nil {
@@ -101,6 +102,8 @@ func (e *emitter) statements(outer *site, list body, isOtherwise bool) {
 			e.loop(s)
 		case choose:
 			e.choice(s)
+		case store:
+			e.access(x)
 		default:
 			e.values[x.result], e.depths[x.result] = e.statement(x), e.depth
 		}
@@ -115,7 +118,7 @@ func (e *emitter) statement(x *node) *ir.Value {
 		return e.sum(nil, x.form, x.result.typ)
 	case x.kind == evaluate:
 		return e.sum(e.value(x.args[0]), x.form, ir.I64)
-	case x.isAccess():
+	case x.kind == load:
 		return e.access(x)
 	}
 	v := e.f.CloneValue(x.source)
@@ -127,20 +130,15 @@ func (e *emitter) statement(x *node) *ir.Value {
 }
 
 func (e *emitter) access(x *node) (v *ir.Value) {
-	const lineAlign = 64
 	if a := x.array; a.bytes > 0 && e.values[a.base] == nil {
-		e.values[a.base] = e.b.Alloca(a.bytes, lineAlign)
+		e.values[a.base] = e.stack.take(e.b, a.bytes)
 	}
-	address, align := e.sum(e.value(x.args[0]), x.form, ir.I64), elementSize(x.accessType())
-	if x.kind == load {
-		v = e.b.Load(x.result.typ, address, align)
+	if address := e.sum(e.value(x.args[0]), x.form, ir.I64); x.kind == load {
+		v = e.b.Load(x.result.typ, address, x.align)
 	} else {
-		v = e.b.Store(address, e.value(x.args[1]), align)
+		v = e.b.Store(address, e.value(x.args[1]), x.align)
 	}
-	if x.source != nil {
-		v.SetAlign(x.source.Align())
-		v.Tag = x.source.Tag
-	}
+	v.Tag = x.tag
 	return v
 }
 

@@ -24,9 +24,7 @@ func (n *nest) fuseWithin(s *site, decisions *[]decision) *node {
 		}
 		return list
 	}
-	fused := *s
-	fused.list = slices.Clone(s.list)
-	fused.list[s.index] = x.with(fuseAll(x.body, false), fuseAll(x.otherwise, true))
+	fused := s.holding(x.with(fuseAll(x.body, false), fuseAll(x.otherwise, true)))
 	return fused.rewrite(func(inner *site) body {
 		if !holdsLoop(inner.node().body...) && !holdsLoop(inner.node().otherwise...) {
 			return body{inner.node()}
@@ -67,7 +65,8 @@ func (n *nest) extraTrips(a, b *node) int64 { return b.tests[0].Const - a.tests[
 // variable in common, and have only such statements between them as could come before both.
 func (n *nest) mayFuse(a *node, between body, b *node) bool {
 	if a.allowed == 0 || b.allowed == 0 || n.stepOf(a) != 1 || n.stepOf(b) != 1 || heightOf(a.body) != heightOf(b.body) ||
-		!n.factor(a.tests[0], a.result).Start.SameTerms(n.factor(b.tests[0], b.result).Start) || max(n.extraTrips(a, b), -n.extraTrips(a, b)) > maxLag {
+		!n.factor(a.tests[0], a.result).Start.SameTerms(n.factor(b.tests[0], b.result).Start) ||
+		max(n.extraTrips(a, b), -n.extraTrips(a, b)) > maxLag {
 		return false
 	}
 	later := append(slices.Clone(between), b)

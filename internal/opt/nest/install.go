@@ -21,6 +21,7 @@ func (n *nest) install(tree body, longEnough []form) {
 		e.b.Branch(condition, next, original)
 		e.startBlock(next)
 	}
+	n.stack.startNest()
 	e.runEarly(require)
 	if len(longEnough) > 0 {
 		require(e.allHold(longEnough))
@@ -61,6 +62,7 @@ func (e *emitter) areApart(a, b *extent) *ir.Value {
 // the address space, where loops do not run, so it is their signed difference that counts.
 func (e *emitter) endsBefore(lower, upper *extent) *ir.Value {
 	address := func(a *extent) *ir.Value { return e.b.Emit(ir.OpPtrToInt, ir.I64, e.value(a.base)) }
-	gap := e.b.Binary(ir.OpAdd, e.b.Binary(ir.OpSub, address(upper), address(lower)), e.b.Binary(ir.OpAdd, e.least(upper.lows), e.least(lower.negatedEnds)))
+	betweenBases := e.b.Binary(ir.OpSub, address(upper), address(lower))
+	gap := e.b.Binary(ir.OpAdd, betweenBases, e.b.Binary(ir.OpAdd, e.least(upper.lows), e.least(lower.negatedEnds)))
 	return e.b.Compare(ir.SGE, gap, e.f.Const(ir.I64, 0))
 }

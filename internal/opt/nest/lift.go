@@ -24,9 +24,10 @@ type lifter struct {
 	joins map[*ir.Block]*ir.Block
 	// open holds the loops around the statement in hand.
 	open body
-	list *body
-	// choices counts those around it.
+	// choices counts the choices around it.
 	choices int
+	// list is where statements are added.
+	list    *body
 	isEarly map[*ir.Value]bool
 }
 
@@ -56,7 +57,10 @@ func isLiftable(v *ir.Value) bool {
 
 // lift returns the tree of the root loop.
 func (n *nest) lift() (tree body) {
-	l := &lifter{nest: n, variables: map[*ir.Value]*variable{}, joins: map[*ir.Block]*ir.Block{}, isEarly: map[*ir.Value]bool{}, list: &tree}
+	l := &lifter{
+		nest: n, list: &tree,
+		variables: map[*ir.Value]*variable{}, joins: map[*ir.Block]*ir.Block{}, isEarly: map[*ir.Value]bool{},
+	}
 	for _, b := range n.root.Blocks {
 		if len(b.Preds) > 1 && !n.Nest.IsHeader(b) {
 			fork := n.Dom.Parent(b)
@@ -100,7 +104,7 @@ func (l *lifter) loop(source *analysis.Loop) *ir.Block {
 	counter := &variable{typ: ir.I64, symbol: l.Inductions.Iteration(source), isCounter: true}
 	l.symbols[counter.symbol] = counter
 	distance, divisor := l.local(count.Distance, pos), int64(count.Divisor)
-	if count.Guarded && !l.assumeStarted(count, distance, pos) || !count.Guarded && count.Type != ir.I64 && !l.assumeFits(distance, l.open, count.Type.Bits(), false) {
+	if !l.assumeCounted(count, distance, pos) {
 		l.abandoned = true
 	}
 	x := &node{kind: repeat, pos: pos, result: counter, hints: source.Header.Hints, allowed: allMoves}
@@ -126,14 +130,32 @@ func (l *lifter) loop(source *analysis.Loop) *ir.Block {
 	return count.Block.Succ(count.Exit)
 }
 
-// assumeStarted assumes that a loop does not begin beyond its bound, so that its distance alone gives its count.
-func (l *lifter) assumeStarted(count *analysis.ExitCount, distance form, pos ir.Pos) bool {
-	for _, end := range [...]form{count.First, count.Limit} {
-		if count.Moving.Type != ir.Ptr && !l.assumeFits(l.local(end, pos), l.open, count.Type.Bits(), count.Stay.IsSigned()) {
+// assumeCounted assumes what it takes for a loop's distance alone, as an integer, to give its count.
+func (l *lifter) assumeCounted(count *analysis.ExitCount, distance form, pos ir.Pos) bool {
+	width := count.Type.Bits()
+	if !count.Guarded {
+		return count.Type == ir.I64 || l.assumeFits(distance, l.open, width, false)
+	}
+	// The loop must not begin beyond its bound: passing counts the values from the first on that pass its test.
+	passing := distance.Plus(count.Extra)
+	if count.Moving.Type != ir.Ptr {
+		start, limit := l.local(count.First, pos), l.local(count.Limit, pos)
+		if !l.assumeFits(start, l.open, width, count.Stay.IsSigned()) || !l.assumeFits(limit, l.open, width, count.Stay.IsSigned()) {
+			return false
+		}
+		gap := l.sub(limit, start)
+		if count.Stay&ir.Greater != 0 {
+			gap = l.sub(start, limit)
+		}
+		if count.Stay&ir.Equal != 0 {
+			gap = gap.Plus(1)
+		}
+		// They differ if the distance's coefficients have wrapped.
+		if !gap.Equal(passing) {
 			return false
 		}
 	}
-	return l.assumeFits(distance.Plus(1), l.open, count.Type.Bits(), false)
+	return l.assumeFits(passing, l.open, width, false)
 }
 
 // carry ends a loop's body. From then on, a phi's variable holds its next value.
@@ -245,10 +267,10 @@ func (l *lifter) noteComparison(x *node, condition *ir.Value) {
 func (l *lifter) instruction(v *ir.Value) {
 	x := &node{kind: compute, pos: v.Pos, source: v}
 	switch {
-	case l.runEarly(v):
+	case l.takeEarly(v):
 		return
 	case v.Op == ir.OpLoad, v.Op == ir.OpStore:
-		x.kind = load
+		x.kind, x.tag, x.align = load, v.Tag, v.Align()
 		x.args, x.form = l.address(v.Arg(0), v.Pos)
 		if v.Op == ir.OpStore {
 			x.kind, x.args = store, append(x.args, l.operand(v.Arg(1), v.Pos))
@@ -265,117 +287,6 @@ func (l *lifter) instruction(v *ir.Value) {
 		l.variables[v] = x.result
 	}
 	l.add(x)
-}
-
-// isCounted reports whether v is computed from counters where it is needed, and so has no variable.
-// Arithmetic on data stays as it was written.
-func (l *lifter) isCounted(v *ir.Value) bool {
-	if !analysis.HasAffineType(v) || l.isInvariant(v) {
-		return false
-	}
-	f := l.Inductions.Of(v)
-	if v.Type == ir.Ptr && l.Inductions.Base(f) == nil {
-		return false
-	}
-	return l.moves(f) && (l.isRegular(f) || v.Op == ir.OpPhi)
-}
-
-// moves reports whether a form of the IR mentions a counter.
-func (l *lifter) moves(f form) bool {
-	return l.mentions(f, func(v *ir.Value) bool { return v == nil })
-}
-
-// isRegular reports whether a form of the IR mentions only counters and parameters.
-func (l *lifter) isRegular(f form) bool {
-	return !l.mentions(f, func(v *ir.Value) bool { return v != nil && !l.isInvariant(v) })
-}
-
-func (l *lifter) mentions(f form, test func(*ir.Value) bool) bool {
-	for i := range f.Terms {
-		for _, u := range f.Terms[i].Unknowns() {
-			if v, _ := l.Inductions.ValueOf(u); test(v) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// operand returns a variable that holds v, for the statement that is added next.
-func (l *lifter) operand(v *ir.Value, pos ir.Pos) *variable {
-	if !l.isCounted(v) {
-		return l.variableOf(v)
-	}
-	x := &node{kind: evaluate, pos: pos, result: &variable{typ: v.Type}}
-	if v.Type == ir.Ptr {
-		x.args, x.form = l.address(v, pos)
-	} else {
-		x.form = l.local(l.Inductions.Of(v), pos)
-	}
-	return l.add(x)
-}
-
-func (l *lifter) variableOf(v *ir.Value) *variable {
-	if l.variables[v] == nil {
-		// Within the nest, this is a phi that is read after its loop has moved on.
-		l.abandoned = l.abandoned || !l.isInvariant(v)
-		l.variables[v] = &variable{typ: v.Type, outside: v}
-	}
-	return l.variables[v]
-}
-
-func (l *lifter) address(pointer *ir.Value, pos ir.Pos) (base []*variable, offset form) {
-	f := l.Inductions.Of(pointer)
-	if l.Inductions.Base(f) == nil {
-		return []*variable{l.variableOf(pointer)}, form{}
-	}
-	return []*variable{l.variableOf(l.Inductions.Base(f))}, l.local(l.Inductions.WithoutBase(f), pos)
-}
-
-// local turns a form of the IR into one of the tree, for the statement that is added next.
-func (l *lifter) local(f form, pos ir.Pos) form {
-	result := f
-	for i := range f.Terms {
-		for _, u := range f.Terms[i].Unknowns() {
-			switch v, signed := l.Inductions.ValueOf(u); {
-			case v == nil:
-				l.abandoned = l.abandoned || !slices.ContainsFunc(l.open, func(x *node) bool { return x.result.symbol == u })
-			case l.isInvariant(v) && l.symbols[u] == nil:
-				l.symbols[u] = &variable{typ: ir.I64, outside: v, symbol: u}
-			case !l.isInvariant(v) && result.Mentions(u):
-				result = l.substitute(result, &variable{symbol: u}, l.extended(v, signed, pos))
-			}
-		}
-	}
-	if l.abandoned {
-		return form{}
-	}
-	return result
-}
-
-// extended returns the form of some data, or of an index that may wrap, as an i64.
-func (l *lifter) extended(v *ir.Value, signed bool, pos ir.Pos) form {
-	if f := l.Inductions.Of(v); v.Type == ir.I32 && l.moves(f) && l.isRegular(f) {
-		if f = l.local(f, pos); l.assumeFits(f, l.open, v.Type.Bits(), signed) {
-			return f
-		}
-	}
-	x := copyOf(l.newSymbol(false), l.operand(v, pos), pos)
-	if v.Type != ir.I64 {
-		x.kind, x.source = compute, l.f.NewValue(extension(v.Type, signed), ir.I64)
-	}
-	return l.times(1, l.add(x))
-}
-
-// extension returns the operation that turns a pointer or a narrow integer into an i64.
-func extension(t ir.Type, signed bool) ir.Op {
-	switch {
-	case t == ir.Ptr:
-		return ir.OpPtrToInt
-	case signed:
-		return ir.OpSExt
-	}
-	return ir.OpZExt
 }
 
 // withoutDead drops the statements on which no store, call or result depends.

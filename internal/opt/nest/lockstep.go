@@ -6,9 +6,7 @@ package nest
 // one test, which is that of Callahan, Cocke and Kennedy, "Estimating Interlock
 // and Improving Balance for Pipelined Architectures" (1988).
 
-import (
-	"slices"
-)
+import "slices"
 
 // phase is either a loop or choice that lanes enter together, or statements that they run in turn.
 type phase struct {
@@ -30,11 +28,11 @@ type lockstep struct {
 	assignments map[*variable]int
 	isUniform   variables
 	stores      []reference
-	references  []stepReference
+	references  []turnReference
 }
 
-// stepReference is an access in a turn.
-type stepReference struct {
+// turnReference is an access in a turn.
+type turnReference struct {
 	reference
 	turn int
 	// entered holds the counters of the entered loops around it.
@@ -55,7 +53,8 @@ func (p *strip) inLockStep(enters func(*node) bool) *lockstep {
 }
 
 func entersLoop(ph *phase) bool {
-	return ph.entered != nil && (ph.entered.kind == repeat || slices.ContainsFunc(ph.body, entersLoop) || slices.ContainsFunc(ph.otherwise, entersLoop))
+	return ph.entered != nil && ph.entered.kind == repeat ||
+		slices.ContainsFunc(ph.body, entersLoop) || slices.ContainsFunc(ph.otherwise, entersLoop)
 }
 
 func (l *lockstep) varies(v *variable) bool {
@@ -85,7 +84,7 @@ func (l *lockstep) divide(list, within body, entered []*variable) (phases []*pha
 		}
 		turn.varying = append(turn.varying, x)
 		for _, r := range referencesIn(body{x}, within) {
-			l.references = append(l.references, stepReference{r, len(l.turns), entered})
+			l.references = append(l.references, turnReference{r, len(l.turns), entered})
 		}
 	}
 	return phases
@@ -97,7 +96,8 @@ func (l *lockstep) givesTheSame(x *node, within body) bool {
 		return false
 	}
 	s := l.laneSite()
-	return x.kind != load || !slices.ContainsFunc(l.stores, func(w reference) bool { return l.meet(s, reference{x, within}, w).isPossible() })
+	mayChangeIt := func(w reference) bool { return l.meet(s, reference{x, within}, w).isPossible() }
+	return x.kind != load || !slices.ContainsFunc(l.stores, mayChangeIt)
 }
 
 // keepsSharedVariables reports whether lanes still see each other's assignments in order. They
@@ -134,6 +134,9 @@ func (l *lockstep) keepsDependences() bool {
 			for common < min(len(a.entered), len(b.entered)) && a.entered[common] == b.entered[common] {
 				common++
 			}
+			if l.isSpent() {
+				return false
+			}
 			if common == 0 && b.turn >= a.turn {
 				continue
 			}
@@ -147,7 +150,7 @@ func (l *lockstep) keepsDependences() bool {
 				}
 				m.coincide(counter)
 			}
-			if b.turn < a.turn && m.isPossible() || l.isSpent() {
+			if b.turn < a.turn && m.isPossible() {
 				return false
 			}
 		}

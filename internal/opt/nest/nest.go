@@ -25,8 +25,6 @@ const (
 	// These count instructions of the IR, and statements of a tree.
 	maxLiftedSize, maxTransformedSize = 500, 700
 	maxOverlapChecks                  = 32
-	// maxExpandedBytes bounds the stack space that one loop's variables take as arrays.
-	maxExpandedBytes = 20 << 10
 	// nestSteps bounds the search in one nest, and functionSteps that in all of a function's.
 	nestSteps, functionSteps = 1 << 20, 1 << 23
 )
@@ -34,9 +32,10 @@ const (
 // nest is what is known of the loop nest in hand.
 type nest struct {
 	*loop.Tools
-	f    *ir.Func
-	root *analysis.Loop
-	core *target.Core
+	f     *ir.Func
+	root  *analysis.Loop
+	core  *target.Core
+	stack *stack
 	// abandoned says that something could not be represented, so no tree is to be trusted.
 	abandoned bool
 
@@ -63,7 +62,8 @@ func (n *nest) isSpent() bool { return n.abandoned || n.steps+n.solver.Steps > n
 
 // Optimize is the pass that rearranges loop nests.
 func Optimize(ctx *pass.Context, f *ir.Func) bool {
-	if len(f.Blocks) == 1 || f.Attrs&(ir.StrictFP|ir.Cold) != 0 || ctx.Target.VectorBits() == 0 || !slices.ContainsFunc(analysis.Loops(f).Loops, isRoot) {
+	if len(f.Blocks) == 1 || f.Attrs&(ir.StrictFP|ir.Cold) != 0 || ctx.Target.VectorBits() == 0 ||
+		!slices.ContainsFunc(analysis.Loops(f).Loops, isRoot) {
 		return false
 	}
 	tools, changed := loop.Prepare(ctx, f)
@@ -71,12 +71,15 @@ func Optimize(ctx *pass.Context, f *ir.Func) bool {
 		return changed
 	}
 	var done *analysis.Loop
-	spent := 0
+	spent, stack := 0, newStack(ctx.Recursive)
 	for _, root := range tools.Nest.Loops {
 		if done != nil && done.Contains(root.Header) || spent > functionSteps || !isRoot(root) {
 			continue
 		}
-		n := &nest{Tools: tools, f: f, root: root, symbols: map[analysis.Unknown]*variable{}, comparisons: map[*node]comparison{}}
+		n := &nest{
+			Tools: tools, f: f, root: root, stack: stack,
+			symbols: map[analysis.Unknown]*variable{}, comparisons: map[*node]comparison{},
+		}
 		transformed, settled := n.optimize()
 		if spent += n.steps + n.solver.Steps; settled {
 			done = root
@@ -98,9 +101,9 @@ func (n *nest) optimize() (transformed, settled bool) {
 	if n.survey(tree, nil); n.abandoned || n.mayTouchErrno(tree) {
 		return false, false
 	}
-	// Fewer things change within an inner nest, so more of its arrays may be told apart.
 	n.separateArrays(tree)
-	obscure := slices.ContainsFunc(n.arrays, func(a *array) bool { return len(a.entangled) > 0 || a.written && a.accesses[0].subscripts == nil })
+	// Fewer things change within an inner nest, so more of its arrays may be told apart.
+	obscure := slices.ContainsFunc(n.arrays, (*array).isObscure)
 	if obscure && n.root.Height > 1 {
 		return false, false
 	}

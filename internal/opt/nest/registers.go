@@ -4,10 +4,14 @@ package nest
 // for Subscripted Variables", 1990). Later passes could not do it, as they do not
 // know what the checks before the nest have shown.
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/whet-compiler/whet/internal/analysis"
+)
 
 func sameCell(a, b *node) bool {
-	return a.array == b.array && a.form.Equal(b.form) && a.accessType() == b.accessType() && (a.array.base.outside != nil || a.array.bytes > 0)
+	return a.array == b.array && a.form.Equal(b.form) && a.accessType() == b.accessType() && a.array.staysPut()
 }
 
 // forwarded returns statements without the loads of known values, and the stores that are overwritten unread.
@@ -54,7 +58,7 @@ func (n *nest) promoted(s *site) body {
 	}
 	var before, after body
 	_, assigned := assignedIn(x)
-	for i := 0; i < len(x.body); i++ {
+	for i := 0; i < len(x.body) && !n.isSpent(); i++ {
 		access := x.body[i]
 		if !access.isAccess() || access.array.base.outside == nil || n.mentionsAny(access.form, assigned) || !n.isAlone(s, x, access) {
 			continue
@@ -108,25 +112,38 @@ func (n *nest) promote(x, cell *node) (promoted *node, fetch, deposit body) {
 	}
 	promoted = x.with(rewriteList(nil, x.body, false, replace), nil)
 	if len(loads) > 0 {
-		first := *loads[0]
-		first.result, fetch = held, body{&first}
+		first := standingFor(loads[0], slices.Concat(loads, stores))
+		first.result, fetch = held, body{first}
 	}
 	if len(stores) > 0 {
-		last := *stores[len(stores)-1]
-		if carrier := carrierOf(x, &last); len(loads) == 0 && len(stores) == 1 && carrier != nil {
+		last := standingFor(stores[len(stores)-1], slices.Concat(loads, stores))
+		if carrier := carrierOf(x, last); len(loads) == 0 && len(stores) == 1 && carrier != nil {
 			promoted.body = slices.DeleteFunc(promoted.body, func(y *node) bool { return y.result == held })
 			held = carrier
 		}
-		last.args, deposit = []*variable{last.args[0], held}, body{&last}
+		last.args, deposit = []*variable{last.args[0], held}, body{last}
 	}
 	return promoted, fetch, deposit
 }
 
+// standingFor copies an access to a cell so that it claims no more than any of the others, since some may never run.
+func standingFor(access *node, all body) *node {
+	x := *access
+	for _, y := range all {
+		x.tag, x.align = analysis.CommonTag(x.tag, y.tag), min(x.align, y.align)
+	}
+	return &x
+}
+
 // carrierOf returns the variable that takes a stored value to a loop's next iteration, if there is one.
+// A symbol will not do: lanes would share it, and equal forms would then mean different addresses.
 func carrierOf(x, stored *node) *variable {
 	_, times := assignedIn(x)
 	for _, y := range x.body {
-		if y.kind == assign && y.args[0] == stored.args[1] && times[y.result] == 1 && times[y.args[0]] == 1 && isDefinedBefore(x.body, y) {
+		if y.kind != assign || y.args[0] != stored.args[1] || y.result.symbol != 0 {
+			continue
+		}
+		if times[y.result] == 1 && times[y.args[0]] == 1 && isDefinedBefore(x.body, y) {
 			return y.result
 		}
 	}
@@ -135,5 +152,6 @@ func carrierOf(x, stored *node) *variable {
 
 // isDefinedBefore reports whether a copy's source is the result of a computation earlier in its list.
 func isDefinedBefore(list body, copied *node) bool {
-	return slices.ContainsFunc(list[:slices.Index(list, copied)], func(y *node) bool { return y.kind == compute && y.result == copied.args[0] })
+	earlier := list[:slices.Index(list, copied)]
+	return slices.ContainsFunc(earlier, func(y *node) bool { return y.kind == compute && y.result == copied.args[0] })
 }

@@ -28,7 +28,7 @@ func (p *strip) distribute(enters func(*node) bool, allowed moves) body {
 		return nil
 	}
 	expanded, bytes := l.expand()
-	if bytes > maxExpandedBytes {
+	if bytes > p.stack.limit {
 		return nil
 	}
 	return p.finish(build(l.phases, canJam|canTile, func(turn *phase) body {
@@ -68,8 +68,9 @@ func elementSize(t ir.Type) int64 {
 // withExpanded surrounds a turn with the loads and stores of the expanded variables that it mentions.
 func (l *lockstep) withExpanded(turn body, expanded map[*variable]*array) body {
 	element := func(kind kind, v *variable) *node {
-		offset := l.times(elementSize(v.typ), l.lanes.result)
-		return &node{kind: kind, pos: l.lanes.pos, array: expanded[v], args: []*variable{expanded[v].base}, form: offset, subscripts: []form{offset}}
+		a, size := expanded[v], elementSize(v.typ)
+		offset := l.times(size, l.lanes.result)
+		return &node{kind: kind, pos: l.lanes.pos, args: []*variable{a.base}, form: offset, array: a, align: size, subscripts: []form{offset}}
 	}
 	var before, after body
 	held := variables{}
@@ -102,40 +103,4 @@ func (l *lockstep) withExpanded(turn body, expanded map[*variable]*array) body {
 // hasLanesToFill reports whether a loop walks along memory in some inner loop.
 func (n *nest) hasLanesToFill(x *node) bool {
 	return slices.ContainsFunc(innerReferences(x), func(r reference) bool { return n.staysInLine(n.factor(r.form, x.result).Step) })
-}
-
-// tile runs a block of the iterations of the loop at a site for each block of
-// those of the loops just within it, so that what they reuse stays in the cache
-// (Wolf and Lam, "A Data Locality Optimizing Algorithm", 1991).
-func (n *nest) tile(s *site, width int64) body {
-	tiles := variables{}
-	var cutInner func(*site) body
-	cutInner = func(inner *site) body {
-		x := inner.node()
-		if x.kind == choose {
-			return body{inner.rewrite(cutInner)}
-		}
-		if x.kind != repeat || x.allowed == 0 || x.tests[0].Mentions(s.node().result.symbol) || !n.reusesAcross(x, s.node()) {
-			return body{x}
-		}
-		strips, lanes := n.cut(x, width)
-		iteration := n.add(n.times(width, strips.result), n.times(1, lanes.result))
-		lanes.body, lanes.allowed = n.rename(nil).putting(x.result, iteration).copy(x.body), x.allowed&^canTile
-		// The copy into a strip renames the counter, but keeps the mark.
-		strips.isStrip, tiles[strips.result] = true, true
-		return body{strips.with(body{lanes}, nil)}
-	}
-	cut := *s
-	cut.list = slices.Clone(s.list)
-	if cut.list[s.index] = s.rewrite(cutInner); len(tiles) == 0 {
-		return nil
-	}
-	return n.newStrip(&cut, width, 0).distribute(func(x *node) bool { return x.kind == choose || x.isStrip }, s.node().allowed&canJam)
-}
-
-// reusesAcross reports whether an inner loop passes over lines that the next iteration of an outer one needs again.
-func (n *nest) reusesAcross(inner, outer *node) bool {
-	return slices.ContainsFunc(referencesIn(inner.body, nil), func(r reference) bool {
-		return n.staysInLine(n.factor(r.form, outer.result).Step) && r.form.Mentions(inner.result.symbol)
-	})
 }

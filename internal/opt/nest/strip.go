@@ -35,7 +35,7 @@ func (n *nest) newStrip(s *site, width, skew int64) *strip {
 	p := &strip{nest: n, site: s, outside: n.seenOutside(s), width: width, skew: skew}
 	p.strips, p.lanes = n.cut(x, width)
 	contents := n.rename(privateTo(x.body, p.outside)).putting(x.result, p.iteration(p.lanes.result)).copy(x.body)
-	p.aligned = p.align(&site{outer: s.outer, list: slices.Concat(s.list[:s.index], body{p.lanes.with(contents, nil)}, s.list[s.index+1:]), index: s.index, isOtherwise: s.isOtherwise}).body
+	p.aligned = p.align(s.holding(p.lanes.with(contents, nil)), true).body
 	return p
 }
 
@@ -57,21 +57,24 @@ func (p *strip) iteration(lane *variable) form {
 	return p.add(p.times(p.width, p.strips.result), p.times(1, lane))
 }
 
-// align rewrites the contents of the statement at a site so that as many loops as can be are alike in all lanes.
-func (p *strip) align(s *site) *node {
+// align rewrites the contents of the statement at a site so that as many loops as can be are
+// alike in all lanes. together says that where one lane runs those contents, all do.
+func (p *strip) align(s *site, together bool) *node {
+	lane := p.lanes.result
 	return s.rewrite(func(inner *site) body {
 		x := inner.node()
 		if !holdsLoop(x) {
 			return body{x}
 		}
-		aligned := p.align(inner)
 		if x.kind == repeat {
-			return p.splitLoop(aligned, inner)
+			if pieces := p.splitLoop(inner, together); pieces != nil {
+				return pieces
+			}
+		} else if len(x.tests) == 1 && x.tests[0].Mentions(lane.symbol) && p.guard(x.tests[0]) {
+			return p.align(inner, together).body
 		}
-		if len(x.tests) == 1 && x.tests[0].Mentions(p.lanes.result.symbol) && p.guard(x.tests[0]) {
-			return aligned.body
-		}
-		return body{aligned}
+		differs := p.readsAny(x, func(v *variable) bool { return v == lane || v.isData() })
+		return body{p.align(inner, together && !differs)}
 	})
 }
 
@@ -86,12 +89,13 @@ func (p *strip) guard(test form) bool {
 	return known
 }
 
-// splitLoop divides a loop into the iterations that all lanes have in common,
-// and those before and after, which each lane runs on its own.
-func (p *strip) splitLoop(x *node, s *site) body {
+// splitLoop divides the loop at a site into the iterations that all lanes have in common,
+// and those before and after, which each lane runs on its own. It returns nil if it leaves the loop whole.
+func (p *strip) splitLoop(s *site, together bool) body {
 	const steepest = 4
+	x := s.node()
 	if p.stepOf(x) != 1 {
-		return body{x}
+		return nil
 	}
 	lane := p.lanes.result
 	trips := p.factor(p.factor(x.tests[0], x.result).Start.Plus(1), lane)
@@ -102,8 +106,12 @@ func (p *strip) splitLoop(x *node, s *site) body {
 		lag += p.skew
 	}
 	common := trips.Start.Plus(-lag * (p.width - 1))
-	if !trips.Step.IsConst() || max(slope, -slope) > steepest || lag == 0 && slope == 0 || lag > 0 && !p.guard(common.Plus(-1)) {
-		return body{x}
+	if !trips.Step.IsConst() || max(slope, -slope) > steepest || lag == 0 && slope == 0 {
+		return nil
+	}
+	// A loop runs at least once. So does the common part if it is all of the first lane's, and that lane gets here.
+	if runs := lag == 0 && together && p.isLinear(common); !runs && !p.guard(common.Plus(-1)) {
+		return nil
 	}
 	front, back := p.times(-lag, lane).Plus(lag*(p.width-1)), p.times(lag+slope, lane)
 	private := privateTo(x.body, p.seenOutside(s))
@@ -118,7 +126,8 @@ func (p *strip) splitLoop(x *node, s *site) body {
 		y.hints |= ir.HintNoVectorize | ir.HintNoUnroll
 		return decided(&node{kind: choose, pos: x.pos, tests: []form{count.Plus(-1)}, body: body{y}})
 	}
-	return slices.Concat(few(form{}, front), body{part(front, common, x.allowed)}, few(p.add(front, common), back))
+	aligned := p.align(s.holding(part(front, common, x.allowed)), together)
+	return slices.Concat(few(form{}, front), body{aligned}, few(p.add(front, common), back))
 }
 
 // laneSite returns a place for the loop over lanes in which the guards hold, for dependence tests.
@@ -152,7 +161,7 @@ func (p *strip) finish(guarded body, allowed moves) body {
 // simplified returns a loop, or its contents if it runs only once.
 func (n *nest) simplified(x *node) body {
 	for _, test := range x.tests {
-		if second := n.substitute(test, x.result, form{Const: 1}); second.IsConst() && second.Const < 0 {
+		if again := n.substitute(test, x.result, form{Const: 1}); again.IsConst() && again.Const < 0 {
 			return n.rename(nil).putting(x.result, form{}).copy(x.body)
 		}
 	}

@@ -22,6 +22,8 @@ type variable struct {
 	isCounter bool
 }
 
+func (v *variable) isData() bool { return v.outside == nil && !v.isCounter }
+
 type kind uint8
 
 const (
@@ -45,6 +47,8 @@ type node struct {
 	form   form
 
 	array *array
+	tag   *ir.AccessTag
+	align int64
 	// subscripts take an access's form apart, bytes first. They are nil if that cannot be done.
 	subscripts []form
 
@@ -58,6 +62,8 @@ type node struct {
 	allowed moves
 	// isStrip marks the choice between a full strip and, otherwise, the iterations left over.
 	isStrip bool
+	// isTile marks a loop over the blocks of another.
+	isTile bool
 }
 
 // body is statements in order.
@@ -176,6 +182,14 @@ type site struct {
 
 func (s *site) node() *node { return s.list[s.index] }
 
+// holding returns the site as it would be with another statement.
+func (s *site) holding(x *node) *site {
+	changed := *s
+	changed.list = slices.Clone(s.list)
+	changed.list[s.index] = x
+	return &changed
+}
+
 // around yields the loops and choices whose tests hold at a site, innermost first.
 func (s *site) around() iter.Seq[*node] {
 	return func(yield func(*node) bool) {
@@ -204,8 +218,9 @@ func rewriteList(outer *site, list body, isOtherwise bool, replace func(*site) b
 }
 
 // seenOutside returns the variables that something other than the statement at
-// a site mentions. The rest of those that a loop assigns carry nothing from one
-// of its iterations to the next, since nothing could give them a first value.
+// a site mentions. The rest of those that a loop assigns are private: they carry
+// nothing from one of its iterations to the next, since nothing could give them
+// a first value. Symbols other than counters never leave the list that assigns them.
 func (n *nest) seenOutside(s *site) variables {
 	seen := variables{}
 	note := func(v *variable) { seen[v] = true }
