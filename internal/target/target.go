@@ -57,7 +57,7 @@ type Target interface {
 	IsInterpreted() bool
 }
 
-// The names of the intrinsics that the legalizer leaves for a target to select.
+// The names of the intrinsics that the legalizer and the vectorizer leave for a target to select.
 const (
 	// AddWords and SubtractWords take the words of two integers, each lowest
 	// first, and give as many words as one of them has.
@@ -72,6 +72,11 @@ const (
 	// CmpXchgPair is OpCmpXchg on two words. It takes the address, the expected
 	// words and the new ones, low before high, and gives the old ones.
 	CmpXchgPair = "cmpxchg.pair"
+	// SumByteDistances takes two legal vectors of unsigned bytes, of 128 bits or more,
+	// and gives in each i64 the sum of the distances between the bytes in its place.
+	SumByteDistances = "sum.byte.distances"
+	// SumProductPairs does the same with the products of signed i16, in each i32.
+	SumProductPairs = "sum.product.pairs"
 	// MaskToBits gives an i64 with one bit for each lane of a mask, and zeros above.
 	MaskToBits = "mask.to.bits"
 	// BitsToMask makes a mask of the low bits of an i64. Only a target with

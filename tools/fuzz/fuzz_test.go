@@ -18,7 +18,7 @@ func TestCampaign(t *testing.T) {
 	if output, err := exec.Command("go", "build", "-o", whet, "../../cmd/whet").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	for part, count := range map[string]string{"csmith": "4", "loops": "75", "matrices": "40", "lanes": "25", "signatures": "90", "exceptions": "2"} {
+	for part, count := range map[string]string{"csmith": "4", "loops": "75", "matrices": "40", "lanes": "25", "carried": "25", "signatures": "90", "exceptions": "2"} {
 		t.Run(part, func(t *testing.T) {
 			t.Parallel()
 			var out strings.Builder

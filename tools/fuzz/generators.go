@@ -39,19 +39,11 @@ func generators() []generator {
 		name: "csmith", batch: 1, mayBeSlow: true,
 		prepare: "csmith --seed $SEED --max-funcs 6 -o case.c && $CLANG -w " + csmithHeaders + "case.c -o program",
 		builds:  wholeProgramBuilds(csmithHeaders+"case.c", ""),
-	}, {
-		name: "loops", batch: nestsPerCase, files: loopFiles,
-		prepare: "$CLANG -c" + sameBits + "driver.c && $CLANG" + sameBits + "case.c driver.o -lm -o program",
-		builds:  wholeProgramBuilds("-fno-math-errno case.c", "driver.o"),
-	}, {
+	}, nestGenerator("loops", loopFiles), {
 		name: "matrices", batch: kernelsPerCase, files: matrixFiles,
 		prepare: "$CLANG -O1 -c" + sameBits + "driver.c && $CLANG" + sameBits + "case.c driver.o -lm -o program",
 		builds:  []build{{command: frontEnd + "case.c -o case.ll && " + whetBuild("-O2 --cpu native case.ll driver.o")}},
-	}, {
-		name: "lanes", batch: nestsPerCase, files: laneFiles,
-		prepare: "$CLANG -c" + sameBits + "driver.c && $CLANG" + sameBits + "case.c driver.o -lm -o program",
-		builds:  wholeProgramBuilds("-fno-math-errno case.c", "driver.o"),
-	}, {
+	}, nestGenerator("lanes", laneFiles), nestGenerator("carried", carriedFiles), {
 		name: "signatures", batch: signaturesPerCase, files: signatureFiles,
 		prepare: "gcc -w -Wno-psabi -march=x86-64-v3 -c caller.c callee.c && gcc caller.o callee.o -o program",
 		builds:  append(mixedBuilds("caller", "callee"), mixedBuilds("callee", "caller")...),
@@ -60,6 +52,15 @@ func generators() []generator {
 		prepare: "$CLANG -w case.cpp -lstdc++ -o program",
 		builds:  wholeProgramBuilds("case.cpp", ""),
 	}}
+}
+
+// nestGenerator is for functions that run in the harness of loop nests.
+func nestGenerator(name string, files func(random) map[string]string) generator {
+	return generator{
+		name: name, batch: nestsPerCase, files: files,
+		prepare: "$CLANG -c" + sameBits + "driver.c && $CLANG" + sameBits + "case.c driver.o -lm -o program",
+		builds:  wholeProgramBuilds("-fno-math-errno case.c", "driver.o"),
+	}
 }
 
 func whetBuild(flags string) string { return "$WHET build --verify " + flags + " -o program" }

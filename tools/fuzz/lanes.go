@@ -8,12 +8,7 @@ import (
 
 // laneFiles are for the straight-line vectorizer, and for loops over small structs. They use the harness of loop nests.
 func laneFiles(r random) map[string]string {
-	var source text
-	source.line(`#include "loops.h"`)
-	for i := range nestsPerCase {
-		newRows(r, &source).write(i)
-	}
-	return map[string]string{"case.c": source.String(), "loops.h": loopHeader, "driver.c": loopDriver}
+	return nestFiles(func(source *text, index int) { newRows(r, source).write(index) })
 }
 
 // rows is a function made of rows of statements that are alike, or nearly: one for each lane.

@@ -16,10 +16,15 @@ var (
 const nestsPerCase = 25
 
 func loopFiles(r random) map[string]string {
+	return nestFiles(func(source *text, index int) { newNest(r, source).write(index) })
+}
+
+// nestFiles returns a case's functions, as write makes them, with their harness.
+func nestFiles(write func(source *text, index int)) map[string]string {
 	var source text
 	source.line(`#include "loops.h"`)
 	for i := range nestsPerCase {
-		newNest(r, &source).write(i)
+		write(&source, i)
 	}
 	return map[string]string{"case.c": source.String(), "loops.h": loopHeader, "driver.c": loopDriver}
 }

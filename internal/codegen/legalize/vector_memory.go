@@ -170,6 +170,7 @@ func (l *legalizer) addressLane(x *ir.Value, i, depth int) *ir.Value {
 	case x.Op == ir.OpSExt || x.Op == ir.OpZExt:
 		return l.resize(x.Op, x.Type.Elem(), l.addressLane(x.Arg(0), i, depth-1))
 	case x.Op == ir.OpPtrAdd && (isUniform(x.Arg(0)) || isUniform(x.Arg(1))),
+		x.Op == ir.OpAnd && x.Arg(1).Op == ir.OpConst && x.Type.ElemBits() >= 32,
 		(x.Op == ir.OpShl || x.Op == ir.OpMul) && x.Arg(1).Op == ir.OpConst && x.Type.Elem() == word:
 		return l.binary(x.Op, l.addressLane(x.Arg(0), i, depth-1), l.addressLane(x.Arg(1), i, depth-1))
 	}

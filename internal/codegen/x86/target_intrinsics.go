@@ -12,6 +12,10 @@ func (s *selector) selectLegalizerIntrinsic(v *ir.Value) bool {
 	switch first := len(s.code); v.Call().Name {
 	case target.MaskToBits:
 		s.assign(v, s.maskToBits(v.Arg(0)), first)
+	case target.SumByteDistances:
+		s.assign(v, s.binaryLanes(isa.VPSADBW, v.Arg(0), v.Arg(1), true), first)
+	case target.SumProductPairs:
+		s.assign(v, s.binaryLanes(isa.VPMADDWD, v.Arg(0), v.Arg(1), true), first)
 	case target.BitsToMask:
 		s.emit(isa.KMOVQ, s.define(v), s.use(v.Arg(0)))
 	case target.AddWords:

@@ -169,15 +169,18 @@ func (m *cycleModel) timeLaneByLane(op ir.Op, t, arg ir.Type, action target.Acti
 	case op == ir.OpMaskedLoad && action == target.Legal:
 		return inTurn(m.Timing(ir.OpLoad, t, t), sideBySide(parts, m.chain(t, lanesBlend))), true
 	case op == ir.OpGather || op == ir.OpMaskedLoad:
-		return inTurn(sideBySide(lanes, m.chain(ir.I64, fromLane, intAdd, intChoose)), m.timeAssembly(t, lanes)), true
+		return inTurn(sideBySide(withFriction(lanes), m.chain(ir.I64, fromLane, intAdd, intChoose)), m.timeAssembly(t, lanes)), true
 	case op == ir.OpScatter || op == ir.OpMaskedStore:
 		return sideBySide(lanes, m.chain(ir.I64, fromLane, intAdd, intChoose, fromLane, intStore)), true
 	case action == target.Call:
 		each := inTurn(m.Timing(ir.OpExtract, arg.Elem(), arg.Vector(2)), m.Timing(op, t.Elem(), arg.Elem()))
-		return inTurn(sideBySide(lanes, each), m.timeAssembly(t, 0)), true
+		return inTurn(sideBySide(withFriction(lanes), each), m.timeAssembly(t, 0)), true
 	}
 	return target.Timing{}, false
 }
+
+// withFriction allows for the copies and extensions that come with taking lanes one by one.
+func withFriction(lanes int) int { return lanes * 3 / 2 }
 
 func pick(condition bool, then, otherwise step) step {
 	if condition {

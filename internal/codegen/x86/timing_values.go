@@ -1,6 +1,7 @@
 package x86
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 
@@ -22,9 +23,11 @@ func (m *cycleModel) TimingOf(v *ir.Value) target.Timing {
 		timing := sideBySide(callCost, m.chain(ir.I64, intAdd))
 		timing.Latency = callCost
 		return timing
+	case ir.OpIntrinsic:
+		return m.chain(t, pick(t.IsVector(), lanesMultiply16, intMultiply))
 	case ir.OpShuffle:
 		if alternatingDifference(v) != nil {
-			return m.chain(t, floatAdd)
+			return m.Timing(ir.OpFAdd, t, t)
 		}
 		return m.timeShuffle(v)
 	case ir.OpFAdd, ir.OpFSub:
@@ -53,6 +56,8 @@ func (m *cycleModel) TimingOf(v *ir.Value) target.Timing {
 		return target.Timing{}
 	case v.Op == ir.OpFCmp && v.OnlyUser() != nil && v.OnlyUser().Op == ir.OpSelect && v.OnlyUser().Type.IsFloat():
 		return sideBySide(m.cpu.countParts(arg), m.chain(arg, floatCompare))
+	case v.Op == ir.OpMul && t.IsVector() && t.Elem() == ir.I64 && isWidened(v.Arg(0)) && isWidened(v.Arg(1)):
+		return sideBySide(m.cpu.countParts(t), m.chain(t, lanesMultiply16))
 	case (v.Op == ir.OpZExt || v.Op == ir.OpSExt) && t.IsVector() && isFoldable(v.Arg(0)):
 		// From memory, nothing has to cross from one block to another.
 		return sideBySide(m.cpu.countParts(t), m.chain(t, lanesShuffle))
@@ -76,6 +81,11 @@ func isAbsorbed(v *ir.Value) bool {
 		return user != nil && user.Op == ir.OpBranch
 	}
 	return false
+}
+
+// isWidened reports whether 64-bit lanes hold values of 32 bits.
+func isWidened(v *ir.Value) bool {
+	return v.Op == ir.OpZExt || v.Op == ir.OpSExt || v.Op == ir.OpConst && v.Uint() <= math.MaxUint32
 }
 
 func isFoldable(v *ir.Value) bool { return v.Op == ir.OpLoad && v.NumUses() == 1 }
@@ -132,7 +142,7 @@ func (m *cycleModel) timeLaneTraffic(v *ir.Value) target.Timing {
 			return m.Timing(v.Op, t, t)
 		}
 		// The legalizer loads each lane's index, or takes it out of its vector, and then the lane.
-		return inTurn(sideBySide(t.Lanes(), m.chain(ir.I64, pick(isLoadedIndex(x), intLoad, fromLane))), m.timeAssembly(t, t.Lanes()))
+		return inTurn(sideBySide(withFriction(t.Lanes()), m.chain(ir.I64, pick(isLoadedIndex(x), intLoad, fromLane))), m.timeAssembly(t, t.Lanes()))
 	}
 	var timing target.Timing
 	offset := v.Arg(1).Aux * t.Size() % int64(m.cpu.registerBits()/8)
@@ -152,7 +162,7 @@ func isLoadedIndex(v *ir.Value) bool {
 	if v.Op == ir.OpPtrAdd && v.Arg(0).Op == ir.OpSplat {
 		v = v.Arg(1)
 	}
-	for v.Op == ir.OpZExt || v.Op == ir.OpSExt || (v.Op == ir.OpShl || v.Op == ir.OpMul) && v.Arg(1).Op == ir.OpConst {
+	for v.Op == ir.OpZExt || v.Op == ir.OpSExt || (v.Op == ir.OpShl || v.Op == ir.OpMul || v.Op == ir.OpAnd) && v.Arg(1).Op == ir.OpConst {
 		v = v.Arg(0)
 	}
 	return v.Op == ir.OpLoad
@@ -166,48 +176,68 @@ func (m *cycleModel) timeShuffle(v *ir.Value) (timing target.Timing) {
 	}
 	lanes := m.cpu.registerBits() / 8 / size
 	length := v.Arg(0).Type.Lanes()
+	if isConcatenation(v) && isFoldable(v.Arg(1)) && v.Type.Bits() <= m.cpu.registerBits() {
+		return m.chain(v.Type, lanesBlend)
+	}
 	for picks := range slices.Chunk(v.ShuffleMask(), lanes) {
-		var sources uint64
-		moves, crosses, wholeBlocks, block := false, false, true, blockBytes/size
+		r := rearrangement{wholeBlocks: true}
+		block, home := blockBytes/size, 0
 		for i, from := range picks {
+			if i%block == 0 {
+				home = -1
+			}
 			if from < 0 {
 				continue
 			}
 			at := int(from) % length
-			sources |= 1 << ((int(from)/length*32 + at/lanes) % 64)
+			r.sources |= 1 << ((int(from)/length*32 + at/lanes) % 64)
 			at %= lanes
-			moves, crosses, wholeBlocks = moves || at != i, crosses || at/block != i/block, wholeBlocks && at%block == i%block
+			r.moves, r.crosses, r.wholeBlocks = r.moves || at != i, r.crosses || at/block != i/block, r.wholeBlocks && at%block == i%block
+			r.mixesBlocks, home = r.mixesBlocks || home >= 0 && home != at/block, at/block
 		}
-		one := m.timeRearrangement(v.Type.WithElem(ir.Int(8*size)).Vector(len(picks)), bits.OnesCount64(sources), moves, crosses, wholeBlocks)
+		one := m.timeRearrangement(ir.Int(8*size).Vector(len(picks)), r)
 		timing.Latency = max(timing.Latency, one.Latency)
 		timing.Work.Add(&one.Work, 1)
 	}
 	return timing
 }
 
-// timeRearrangement is for making one register of type t from some others.
-func (m *cycleModel) timeRearrangement(t ir.Type, sources int, moves, crosses, wholeBlocks bool) target.Timing {
-	var timing target.Timing
+// rearrangement describes how one register is made from some others.
+type rearrangement struct {
+	sources uint64
+	// These say whether a lane changes its place, or its block; whether each keeps its place
+	// within a block; and whether a block of the result draws on blocks of different places.
+	moves, crosses, wholeBlocks, mixesBlocks bool
+}
+
+func (m *cycleModel) timeRearrangement(t ir.Type, r rearrangement) (timing target.Timing) {
+	sources := bits.OnesCount64(r.sources)
 	switch {
-	case !moves && sources <= 1:
-	case !moves:
+	case !r.moves && sources <= 1:
+	case !r.moves:
 		timing = m.chain(t, lanesBlend)
-	case !crosses:
+	case !r.crosses:
 		timing = m.chain(t, lanesShuffle)
-	case wholeBlocks:
+	case r.wholeBlocks && !r.mixesBlocks:
 		timing = m.chain(t, pick(t.Size() <= blockBytes, blockExtract, blocksShuffle))
 	case t.Size() <= blockBytes:
 		timing = m.chain(t, blockExtract, lanesShuffle)
 	case sources == 1 && t.ElemBits() >= 32 || m.cpu.AVX512:
 		timing = m.chain(t, lanesPermute)
+	case r.mixesBlocks:
+		timing = m.chain(t, lanesShuffle, lanesPermute)
 	default:
 		timing = m.chain(t, lanesShuffle, blocksShuffle)
 	}
-	if moves && sources > 1 && t.ElemBits() < 32 {
-		timing = inTurn(timing, m.chain(t, lanesShuffle))
-	}
-	for range sources - 2 {
-		timing = inTurn(timing, m.chain(t, lanesBlend))
+	// Bytes and shorts are moved one source at a time.
+	narrow := r.moves && !r.wholeBlocks && t.ElemBits() < 32
+	for n := 2; n <= sources; n++ {
+		if narrow && (n > 2 || r.mixesBlocks || !r.crosses) || n > 2 && n%2 == 0 && r.moves {
+			timing = inTurn(timing, m.chain(t, lanesShuffle))
+		}
+		if n > 2 {
+			timing = inTurn(timing, m.chain(t, lanesBlend))
+		}
 	}
 	return timing
 }

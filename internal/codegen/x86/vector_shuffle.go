@@ -127,8 +127,12 @@ func (sh byteShuffle) staysInBlocks() bool {
 func (s *selector) selectShuffle(v *ir.Value) isa.Operand {
 	t, mask, args := v.Type, v.ShuffleMask(), [2]*ir.Value{v.Arg(0), v.Arg(1)}
 	length, size := args[0].Type.Lanes(), max(vectorBytes(t), vectorBytes(args[0].Type))
-	if difference := alternatingDifference(v); difference != nil {
+	if difference := alternatingDifference(v); difference != nil && t.Size() <= 32 {
 		return s.lanewise(precisions{isa.VADDSUBPS, isa.VADDSUBPD}.of(t), s.held(difference.Arg(0)), s.held(difference.Arg(1)))
+	}
+	if isConcatenation(v) && s.canFold(args[1]) {
+		high := s.useOrLoad(args[1])
+		return s.compute(s.chunkOp(insertChunkOps, t, int(high.Size)), t, sized(s.held(args[0]), 2*int(high.Size)), high, imm(1))
 	}
 	if loaded := s.shuffleFromMemory(v); loaded.Kind != isa.None {
 		return loaded
@@ -160,10 +164,21 @@ func (s *selector) selectShuffle(v *ir.Value) isa.Operand {
 	return s.shuffle(sh)
 }
 
+// isConcatenation reports whether a shuffle joins two whole registers.
+func isConcatenation(v *ir.Value) bool {
+	half := v.Arg(0).Type
+	for i, pick := range v.ShuffleMask() {
+		if int(pick) != i {
+			return false
+		}
+	}
+	return half.Size() >= blockBytes && v.Type.Lanes() == 2*half.Lanes()
+}
+
 // alternatingDifference returns the subtraction of a shuffle that takes its even
 // lanes from that and its odd ones from the sum of the same arguments, or nil.
 func alternatingDifference(v *ir.Value) *ir.Value {
-	if v == nil || v.Op != ir.OpShuffle || !isSSEFloat(v.Type) || v.Type != v.Arg(0).Type || v.Type.Size() > 32 {
+	if v == nil || v.Op != ir.OpShuffle || !isSSEFloat(v.Type) || v.Type != v.Arg(0).Type {
 		return nil
 	}
 	difference, sum, flip := v.Arg(0), v.Arg(1), 0

@@ -19,6 +19,8 @@ type Prediction struct {
 	Path, Carried float32
 	// Overlapped is the time if the core runs ahead as far as it can, but is otherwise never busy.
 	Overlapped float32
+	// Crowding is how many times one run fills the core's queues of waiting instructions.
+	Crowding float32
 }
 
 // Cycles returns the time for each run, when many follow one another.
@@ -135,8 +137,8 @@ func (e *Estimator) Predict() Prediction {
 		p.Carried = max(p.Carried, (c.latest-c.earlier)/measured)
 	}
 	core := e.model.Core()
-	waiting := e.Work.Dispatch() * float32(core.Dispatch)
-	p.Overlapped = p.Path * min(1, waiting/(waitingShare*float32(core.Window)))
+	p.Crowding = e.Work.Dispatch() * float32(core.Dispatch) / (waitingShare * float32(core.Window))
+	p.Overlapped = p.Path * min(1, p.Crowding)
 	return p
 }
 

@@ -31,6 +31,10 @@ func (s *simplifier) extraction(v *ir.Value) *ir.Value {
 		if from < 0 {
 			return s.f.Undef(v.Type)
 		}
+		// A machine may add and subtract by turns in one instruction.
+		if x, y := vector.Arg(0).Op, vector.Arg(1).Op; min(x, y) == ir.OpFAdd && max(x, y) == ir.OpFSub {
+			return nil
+		}
 		return s.become(v, extract, vector.Arg(from/lanes), s.f.Const(ir.I64, int64(from%lanes)))
 	case ir.OpSelect:
 		if cond := vector.Arg(0); !cond.Type.IsVector() && isAssembled(vector.Arg(1)) && isAssembled(vector.Arg(2)) {

@@ -230,7 +230,7 @@ func (g *graph) serveScalarUses(p *pack) {
 			case g.isReplaced(user):
 			case p.kind >= reducing:
 				g.edit.set(use, p.vector)
-			case g.profile.Frequency(use.Block()) < g.profile.Frequency(v.Block)/2 && use.Block() != v.Block:
+			case g.frequency(use.Block()) < g.frequency(v.Block)/2 && use.Block() != v.Block:
 				if user.Op == ir.OpPhi {
 					user = use.Block().Last()
 				}

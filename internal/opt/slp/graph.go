@@ -75,8 +75,8 @@ func (g *graph) plan(width int) []*part {
 	if len(g.packs) == 0 {
 		return nil
 	}
-	if g.profile == nil {
-		g.profile, g.model = analysis.EstimateProfile(g.f), g.Target.Model()
+	if g.model = g.Target.Model(); g.profile == nil && g.only == nil {
+		g.profile = analysis.EstimateProfile(g.f)
 	}
 	g.prune()
 	return g.findParts()

@@ -138,7 +138,8 @@ func (g *graph) findHazards(p *pack) {
 	var step analysis.Recurrence
 	moves := false
 	if around != nil && len(around.Children) == 0 {
-		step, moves = g.Focus(around).Recurrence(load.Arg(0), around)
+		g.inductions.Focus(g.Dom, around)
+		step, moves = g.inductions.Recurrence(load.Arg(0), around)
 	}
 	// Going backward, and around the loop, meets the latest stores first.
 	v, _ := g.ends(p.lanes)

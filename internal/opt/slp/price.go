@@ -114,7 +114,7 @@ func (g *graph) markLive() {
 			if p.kind == gathered {
 				operand.rate = max(operand.rate, p.rate)
 			} else {
-				operand.rate = max(operand.rate, g.profile.Frequency(g.gatherBlock(operand, p.useBlock(index))))
+				operand.rate = max(operand.rate, g.frequency(g.gatherBlock(operand, p.useBlock(index))))
 			}
 			if !operand.live {
 				operand.live, work = true, append(work, operand)
@@ -161,14 +161,14 @@ func (g *graph) gatherBlock(p *pack, use *ir.Block) *ir.Block {
 // demandFor returns how often a lane would be needed as a scalar.
 func (g *graph) demandFor(v *ir.Value) float32 {
 	const manyUses = 64
-	here := g.profile.Frequency(v.Block)
+	here := g.frequency(v.Block)
 	if v.NumUses() > manyUses {
 		return here
 	}
 	demand := g.demands.Get(v.ID)
 	for use := range v.Uses() {
 		if g.builder(use.User()) == nil {
-			demand = max(demand, g.profile.Frequency(use.Block()))
+			demand = max(demand, g.frequency(use.Block()))
 		}
 	}
 	return min(demand, here)
@@ -182,7 +182,7 @@ func (g *graph) priceOwn(p *pack) float32 {
 		return p.rate * g.priceAssembly(p.lanes)
 	}
 	first := p.lanes[0]
-	frequency := g.profile.Frequency(first.Block)
+	frequency := g.frequency(first.Block)
 	own := frequency * (p.operation - p.scalars)
 	if p.kind == loading {
 		own += frequency * g.stallRisk(p) * float32(g.model.Core().Blocked)
@@ -313,8 +313,8 @@ func (g *graph) findParts() (parts []*part) {
 		}
 	}
 	parts = slices.DeleteFunc(parts, func(p *part) bool {
-		return p.home == nil || p.gain <= minShare*p.replaced || g.profile.IsRare(p.home) ||
-			g.Nest.Of(p.home) == nil && p.gain < minGain*g.profile.Frequency(p.home)
+		return p.home == nil || p.gain <= minShare*p.replaced || g.only == nil && g.profile.IsRare(p.home) ||
+			g.Nest.Of(p.home) == nil && p.gain < minGain*g.frequency(p.home)
 	})
 	for _, each := range parts {
 		if inner := g.innermostAt(each.home); inner != nil {
@@ -334,8 +334,8 @@ func (g *graph) addToPart(whole *part, p *pack) {
 		return
 	}
 	b := p.lanes[0].Block
-	whole.size, whole.replaced = whole.size+1, whole.replaced+p.scalars*g.profile.Frequency(b)
-	if whole.home == nil || g.profile.Frequency(b) > g.profile.Frequency(whole.home) {
+	whole.size, whole.replaced = whole.size+1, whole.replaced+p.scalars*g.frequency(b)
+	if whole.home == nil || g.frequency(b) > g.frequency(whole.home) {
 		whole.home = b
 	}
 }

@@ -252,7 +252,7 @@ func (g *graph) sow(c *chain) {
 // sowRuns grows a pack from each run that promises something, and returns the other values.
 func (g *graph) sowRuns(values []*ir.Value, sown func(*pack)) (rest []*ir.Value) {
 	for len(values) > 0 {
-		if len(values) >= g.width && g.isPromising(values[:g.width]) {
+		if len(values) >= g.width && !g.straddles(values) && g.isPromising(values[:g.width]) {
 			sown(g.grow(values[:g.width], 0))
 			values = values[g.width:]
 		} else {
@@ -260,6 +260,15 @@ func (g *graph) sowRuns(values []*ir.Value, sown func(*pack)) (rest []*ir.Value)
 		}
 	}
 	return rest
+}
+
+// straddles reports whether a run of stores starts with the odd end of one row, and a whole row follows.
+func (g *graph) straddles(values []*ir.Value) bool {
+	if len(values) == g.width || slices.ContainsFunc(values[:g.width+1], func(v *ir.Value) bool { return v.Op != ir.OpStore }) {
+		return false
+	}
+	depth := g.placeOf(values[1]).depth
+	return g.placeOf(values[0]).depth != depth && !slices.ContainsFunc(values[1:g.width+1], func(v *ir.Value) bool { return g.placeOf(v).depth != depth })
 }
 
 // isPromising reports whether a run can be packed, and what it stores or carries too.

@@ -39,6 +39,10 @@ type vectorizer struct {
 	model   target.Model
 	profile *analysis.Profile
 	steps   int
+	// only is the loop of a forecast, or nil.
+	only *analysis.Loop
+	// inductions are not those of the tools, which a forecast must leave alone.
+	inductions analysis.Inductions
 
 	chains []chain
 	// graph is for the width in hand, and rival for the next narrower.
@@ -64,22 +68,58 @@ func Vectorize(ctx *pass.Context, f *ir.Func) (changed bool) {
 		s.Context, s.Nest = ctx, analysis.Loops(f)
 		s.Aliases.Reset(f)
 	}
-	s.f, s.profile, s.steps = f, nil, baseSteps+stepsPerValue*f.NumValues()
-	s.graph.vectorizer, s.rival.vectorizer = s, s
-	s.numbered.Clear()
+	s.start(f, nil, baseSteps+stepsPerValue*f.NumValues())
 	// Seeds that know their order go first.
 	for _, find := range [...]func(*vectorizer, *ir.Block){(*vectorizer).findOrderedChains, (*vectorizer).findLooseChains} {
 		s.chains = s.chains[:0]
 		for _, b := range f.Blocks {
-			if around := s.Nest.Of(b); around == nil || around.Header.Hints&ir.HintNoVectorize == 0 {
-				find(s, b)
-			}
+			find(s, b)
 		}
 		for _, width := range widths {
 			changed = s.vectorizeWidth(width) || changed
 		}
 	}
 	return changed
+}
+
+// Forecast returns the share of an inner loop's time that would be left after this pass. It leaves the loop as it is.
+func Forecast(tools *loop.Tools, inner *analysis.Loop) (share float32) {
+	s := pass.Scratch[vectorizer](tools.Context)
+	s.Tools, s.chains, share = tools, s.chains[:0], 1
+	s.start(inner.Header.Func, inner, baseSteps)
+	for _, b := range inner.Blocks {
+		s.findOrderedChains(b)
+	}
+	for _, width := range widths {
+		if parts := s.graph.plan(width); len(parts) > 0 {
+			before := s.predict(inner)
+			if s.graph.emit(parts) == nil {
+				after := s.predict(inner)
+				share = min(share, after.Cycles()/before.Cycles())
+			}
+			s.edit.undo()
+		}
+	}
+	return share
+}
+
+func (s *vectorizer) start(f *ir.Func, only *analysis.Loop, steps int) {
+	s.f, s.only, s.profile, s.steps = f, only, nil, steps
+	s.graph.vectorizer, s.rival.vectorizer = s, s
+	s.numbered.Clear()
+	s.banned.Clear()
+}
+
+// frequency returns how often a block runs. A forecast needs to know only whether that is in its loop.
+func (s *vectorizer) frequency(b *ir.Block) float32 {
+	const outside = 1.0 / 32
+	switch {
+	case s.only == nil:
+		return s.profile.Frequency(b)
+	case s.only.Contains(b):
+		return 1
+	}
+	return outside
 }
 
 func (s *vectorizer) vectorizeWidth(width int) (changed bool) {

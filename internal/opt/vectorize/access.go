@@ -7,8 +7,8 @@ import (
 	"github.com/whet-compiler/whet/internal/ir"
 )
 
-// maxFactor is the most elements of one iteration that a wide access may span.
-const maxFactor = 4
+// A wide access may span maxFactor elements of one iteration, and maxSparseFactor if it wants fewer than half of them.
+const maxFactor, maxSparseFactor = 8, 4
 
 // pattern is how an access's lanes lie in memory.
 type pattern uint8
@@ -30,9 +30,11 @@ type access struct {
 	affine  bool
 	pattern pattern
 	masked  bool
+	// merged says that it is one of several stores to the same element, which are made as one.
+	merged bool
 	// position is the index of the access in whose place it is made. The members
-	// of an interleaved group share one, and field says which element each is.
-	position, field int
+	// of an interleaved group share one, and field says which of its fields each is.
+	position, field, fields int
 	// region is an index into the plan's regions.
 	region int
 }
@@ -54,8 +56,15 @@ func (p *plan) mayBeLocal(a *access) bool {
 // dependence tests will show that nothing else in the loop touches.
 func (a *access) isFinalStore() bool { return a.Op == ir.OpStore && a.pattern == uniform }
 
-// factor returns how many elements an interleaved access moves by.
-func (a *access) factor() int { return int(a.address.Step.Const / a.size()) }
+// isDense reports whether a group's fields in one iteration are followed by those of the next.
+func (a *access) isDense() bool {
+	return a.address.Step.IsConst() && a.address.Step.Const == int64(a.fields)*a.size()
+}
+
+// coincides reports whether two accesses always start at the same byte.
+func (a *access) coincides(b *access) bool {
+	return a.inStepWith(b) && a.address.Start.Const == b.address.Start.Const
+}
 
 // inStepWith reports whether two accesses are always the same distance apart.
 func (a *access) inStepWith(b *access) bool {
@@ -71,6 +80,12 @@ func (p *plan) classifyAccesses() refusal {
 	for i := range p.accesses {
 		a := &p.accesses[i]
 		a.position, a.masked = i, !p.always(a.Block) && (a.Op == ir.OpStore || !p.isReadable(a))
+	}
+	if p.mergesStores && len(p.loop.Blocks) > 1 {
+		p.mergeStores()
+	}
+	for i := range p.accesses {
+		a := &p.accesses[i]
 		switch step := a.address.Step; {
 		case !a.affine:
 		case step.IsConst() && step.Const == a.size():
@@ -87,6 +102,53 @@ func (p *plan) classifyAccesses() refusal {
 	return ""
 }
 
+// mergeStores lets the last of the stores to an element do the work of all. That needs no mask if every path has one.
+func (p *plan) mergeStores() {
+	for i := len(p.accesses) - 1; i >= 0; i-- {
+		last := &p.accesses[i]
+		isSame := func(a *access) bool {
+			return a.Op == ir.OpStore && a.coincides(last) && accessType(a.Value) == accessType(last.Value)
+		}
+		if last.merged || !isSame(last) || last.address.Step.IsZero() || !slices.ContainsFunc(p.accesses[:i], func(a access) bool { return isSame(&a) }) {
+			continue
+		}
+		masked := !p.isOnEveryPath(isSame)
+		for j := range i + 1 {
+			if a := &p.accesses[j]; isSame(a) {
+				a.merged, a.masked, a.position = true, masked, i
+			}
+		}
+	}
+}
+
+// isOnEveryPath reports whether each iteration makes one of some accesses.
+func (p *plan) isOnEveryPath(counts func(*access) bool) bool {
+	p.passed.Clear()
+	for i := range p.accesses {
+		if a := &p.accesses[i]; counts(a) {
+			p.passed.Set(a.Block.ID, true)
+		}
+	}
+	for _, b := range p.loop.Blocks[1:] {
+		if !slices.ContainsFunc(b.Preds, func(e ir.Edge) bool { return !p.passed.Get(e.Block.ID) }) {
+			p.passed.Set(b.ID, true)
+		}
+	}
+	return p.passed.Get(p.latch.ID)
+}
+
+// excludes reports whether no iteration runs both a block and a later one.
+func (p *plan) excludes(earlier, later *ir.Block) bool {
+	p.passed.Clear()
+	p.passed.Set(earlier.ID, true)
+	for _, b := range p.loop.Blocks[1:] {
+		if slices.ContainsFunc(b.Preds, func(e ir.Edge) bool { return p.passed.Get(e.Block.ID) }) {
+			p.passed.Set(b.ID, true)
+		}
+	}
+	return !p.passed.Get(later.ID)
+}
+
 func (p *plan) findAddresses() {
 	for i := range p.accesses {
 		a := &p.accesses[i]
@@ -99,9 +161,18 @@ func (p *plan) isReadable(a *access) bool {
 	if !a.affine {
 		return false
 	}
-	if slices.ContainsFunc(p.accesses, func(b access) bool {
-		return p.always(b.Block) && a.inStepWith(&b) && a.address.Start.Const == b.address.Start.Const && a.size() <= b.size()
-	}) {
+	if p.isOnEveryPath(func(b *access) bool { return a.coincides(b) && a.size() <= b.size() }) {
+		return true
+	}
+	// What lies between two elements that are close together is in the same pages.
+	const near = 4096
+	flanks := func(side int64) bool {
+		return slices.ContainsFunc(p.accesses, func(b access) bool {
+			gap := (b.address.Start.Const - a.address.Start.Const) * side
+			return p.always(b.Block) && a.inStepWith(&b) && a.size() <= b.size() && gap > 0 && gap < near/2
+		})
+	}
+	if flanks(1) && flanks(-1) {
 		return true
 	}
 	const limit = 1 << 30
@@ -130,45 +201,67 @@ func (p *plan) formGroups() {
 	p.overreads = false
 	for i := range p.accesses {
 		a := &p.accesses[i]
-		if a.pattern != strided || !a.address.Step.IsConst() || a.address.Step.Const%a.size() != 0 || a.factor() < 2 || a.factor() > maxFactor {
-			continue
-		}
-		members, lowest := p.neighbours(i)
-		highest := lowest
-		for _, m := range members {
-			highest = max(highest, p.accesses[m].address.Start.Const)
-		}
-		position := i
-		if a.Op == ir.OpStore {
-			if position = members[len(members)-1]; len(members) < a.factor() {
-				continue
-			}
-		}
-		p.overreads = p.overreads || highest+a.size() < lowest+a.address.Step.Const
-		for _, m := range members {
-			b := &p.accesses[m]
-			b.pattern, b.position, b.field = interleaved, position, int((b.address.Start.Const-lowest)/a.size())
+		if a.pattern == strided && !a.merged && !p.formDenseGroup(i) {
+			p.formSparseGroup(i)
 		}
 	}
 }
 
-// neighbours returns access i and the later ones like it that lie, each at an
-// element of its own, within one step, and their lowest offset.
-func (p *plan) neighbours(i int) (members []int, lowest int64) {
+// formDenseGroup joins the accesses that lie within one step, for one access that covers all lanes.
+func (p *plan) formDenseGroup(i int) bool {
 	a := &p.accesses[i]
-	members, lowest = []int{i}, a.address.Start.Const
-	highest := lowest
+	step := a.address.Step
+	factor := step.Const / a.size()
+	if !step.IsConst() || step.Const%a.size() != 0 || factor < 2 || factor > maxFactor {
+		return false
+	}
+	members, lowest, highest := p.neighbours(i, step.Const)
+	if count := int64(len(members)); a.Op == ir.OpStore && count < factor || factor > maxSparseFactor && 2*count <= factor {
+		return false
+	}
+	p.overreads = p.overreads || highest+a.size() < lowest+step.Const
+	p.join(members, lowest, int(factor))
+	return true
+}
+
+// formSparseGroup joins accesses that fill a block, or half of one, for one access in each lane.
+func (p *plan) formSparseGroup(i int) {
+	a := &p.accesses[i]
+	for span := int64(blockBytes); span >= blockBytes/2 && span > a.size(); span /= 2 {
+		if members, lowest, _ := p.neighbours(i, span); int64(len(members))*a.size() == span {
+			p.join(members, lowest, len(members))
+			return
+		}
+	}
+}
+
+func (p *plan) join(members []int, lowest int64, fields int) {
+	position := members[0]
+	if p.accesses[position].Op == ir.OpStore {
+		position = members[len(members)-1]
+	}
+	for _, m := range members {
+		a := &p.accesses[m]
+		a.pattern, a.position, a.field, a.fields = interleaved, position, int((a.address.Start.Const-lowest)/a.size()), fields
+	}
+}
+
+// neighbours returns access i and the later ones like it that lie, each at an
+// element of its own, within some bytes, and their lowest and highest offsets.
+func (p *plan) neighbours(i int, span int64) (members []int, lowest, highest int64) {
+	a := &p.accesses[i]
+	members, lowest, highest = []int{i}, a.address.Start.Const, a.address.Start.Const
 	for j := i + 1; j < len(p.accesses); j++ {
 		b := &p.accesses[j]
 		offset := b.address.Start.Const
-		if b.pattern != strided || b.Op != a.Op || accessType(b.Value) != accessType(a.Value) || !a.inStepWith(b) ||
-			(offset-lowest)%a.size() != 0 || uint64(max(highest, offset)-min(lowest, offset)) >= uint64(a.address.Step.Const) ||
+		if b.pattern != strided || b.merged || b.Op != a.Op || accessType(b.Value) != accessType(a.Value) || !a.inStepWith(b) ||
+			(offset-lowest)%a.size() != 0 || uint64(max(highest, offset)-min(lowest, offset)) >= uint64(span) ||
 			slices.ContainsFunc(members, func(m int) bool { return p.accesses[m].address.Start.Const == offset }) {
 			continue
 		}
 		members, lowest, highest = append(members, j), min(lowest, offset), max(highest, offset)
 	}
-	return members, lowest
+	return members, lowest, highest
 }
 
 // dissolveGroups undoes formGroups, and reports whether there were any.

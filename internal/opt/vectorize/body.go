@@ -1,6 +1,9 @@
 package vectorize
 
 import (
+	"math/bits"
+	"slices"
+
 	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/opt/loop"
@@ -19,7 +22,17 @@ type body struct {
 
 	carried []carriedVector
 	// groups holds the wide load of each interleaved group, by position.
-	groups []*ir.Value
+	groups   []*ir.Value
+	style    style
+	weavings ir.Table[ir.ValueID, []weaving]
+	// sums holds the accumulators of each reduction whose terms are folded, and stamps those of each choice.
+	sums   [][]*ir.Value
+	stamps []*ir.Value
+	// For each carried value that is unravelled, histories has its value in each lane, and finals that after all.
+	unravelled phiSet
+	histories  [maxCarried][]*ir.Value
+	finals     [maxCarried]*ir.Value
+	unraveller unraveller
 	// negative says which lanes have had a negative argument to sqrt.
 	negative *ir.Value
 }
@@ -45,12 +58,14 @@ func (b *body) Supply(v *ir.Value) *ir.Value {
 	case f.role == loaded:
 		return b.load(&p.accesses[f.index])
 	case f.role == reducing:
-		r := &p.reductions[f.index]
-		first := r.identity(p.f)
-		if first == nil {
-			first = b.entering(v)
-		}
-		return b.carry(b.Setup.Splat(first, b.Lanes), nil, r.Next)
+		return b.accumulator(&p.reductions[f.index])
+	case f.role == choosing:
+		return b.carry(b.Setup.Splat(b.entering(v), b.Lanes), nil, analysis.CounterOf(p.loop, v).Next)
+	case f.role == geometric:
+		return b.progression(v, f)
+	case f.role == serial:
+		b.unravel(p.knots[f.index:][:1])
+		return b.Body.Emit(ir.OpVector, v.Type.Vector(b.Lanes), b.histories[bits.TrailingZeros64(uint64(p.sources.Get(v.ID)))]...)
 	case f.role == recurring:
 		current := b.Vector(analysis.CounterOf(p.loop, v).Next)
 		previous := b.carry(b.Setup.Splat(b.entering(v), b.Lanes), current, nil)
@@ -67,6 +82,23 @@ func (b *body) carry(first, next, scalar *ir.Value) *ir.Value {
 	phi := b.newPhi(first.Type)
 	b.carried = append(b.carried, carriedVector{phi, first, next, scalar})
 	return phi
+}
+
+// carryOn returns a phi whose next value is computed from it at once.
+func (b *body) carryOn(first *ir.Value, step func(phi *ir.Value) *ir.Value) *ir.Value {
+	phi, index := b.carry(first, nil, nil), len(b.carried)-1
+	next := step(phi)
+	b.carried[index].next = next
+	return phi
+}
+
+// perLane returns a number for each iteration, in the order of the lanes.
+func (b *body) perLane(number func(iteration int) int64) []int64 {
+	numbers := make([]int64, b.Lanes)
+	for i := range numbers {
+		numbers[b.laneOf(i)] = number(i)
+	}
+	return numbers
 }
 
 // laneOf returns the lane that holds one of the iterations.
@@ -87,19 +119,17 @@ func (b *body) induction(v *ir.Value) *ir.Value {
 	r, _ := b.plan.Inductions.Recurrence(v, b.plan.loop)
 	s, number, add := b.Setup, v.Type.AsInt(), loop.Addition(v.Type)
 	step := b.expand(r.Step, number)
-	lanes := make([]int64, b.Lanes)
-	for i := range lanes {
-		lanes[b.laneOf(i)] = int64(i)
-	}
-	offsets := s.Binary(ir.OpMul, s.ConstLanes(number.Vector(b.Lanes), lanes), s.Splat(step, b.Lanes))
-	phi := b.carry(s.Binary(add, s.Splat(b.valueAt(s, r, b.first, v.Type), b.Lanes), offsets), nil, nil)
-	b.carried[len(b.carried)-1].next = b.Body.Binary(add, phi, s.Splat(s.BinaryConst(ir.OpMul, step, int64(b.Lanes)), b.Lanes))
-	return phi
+	iterations := s.ConstLanes(number.Vector(b.Lanes), b.perLane(func(i int) int64 { return int64(i) }))
+	first := s.Binary(add, s.Splat(b.valueAt(s, r, b.first, v.Type), b.Lanes), s.Binary(ir.OpMul, iterations, s.Splat(step, b.Lanes)))
+	return b.carryOn(first, func(phi *ir.Value) *ir.Value {
+		return b.Body.Binary(add, phi, s.Splat(s.BinaryConst(ir.OpMul, step, int64(b.Lanes)), b.Lanes))
+	})
 }
 
 // build emits the iteration. Loads wait until they are needed, or a store follows them.
-func (b *body) build(p *plan, lanes int, setup, inside ir.Builder) {
-	b.plan, b.carried, b.negative = p, b.carried[:0], nil
+func (b *body) build(p *plan, lanes int, s style, setup, inside ir.Builder) {
+	b.plan, b.style, b.carried, b.negative, b.unravelled = p, s, b.carried[:0], nil, 0
+	b.weavings.Clear()
 	b.groups = append(b.groups[:0], make([]*ir.Value, len(p.accesses))...)
 	b.Start(b, lanes, setup, inside)
 	pending := 0
@@ -108,7 +138,9 @@ func (b *body) build(p *plan, lanes int, setup, inside ir.Builder) {
 		if a.Op == ir.OpLoad {
 			continue
 		}
-		b.Vector(a.Arg(1))
+		if !a.isFinalStore() {
+			b.Vector(a.Arg(1))
+		}
 		for ; pending < i; pending++ {
 			if earlier := &p.accesses[pending]; earlier.Op == ir.OpLoad {
 				b.Vector(earlier.Value)
@@ -118,13 +150,37 @@ func (b *body) build(p *plan, lanes int, setup, inside ir.Builder) {
 			b.store(a)
 		}
 	}
-	for _, v := range p.results {
-		b.Vector(v)
-	}
+	b.buildResults()
 	b.watchRoots()
 	for i := 0; i < len(b.carried); i++ {
 		if scalar := b.carried[i].scalar; scalar != nil {
 			b.carried[i].next = b.Vector(scalar)
+		}
+	}
+}
+
+// buildResults emits what the next iteration and the code after the loop take.
+func (b *body) buildResults() {
+	p := b.plan
+	b.sums, b.stamps = b.sums[:0], b.stamps[:0]
+	var done []*ir.Value
+	for i := range p.reductions {
+		if b.sums = append(b.sums, b.foldedSums(&p.reductions[i])); b.sums[i] != nil {
+			done = append(done, p.reductions[i].Next)
+		}
+	}
+	for i := range p.choices {
+		b.stamps = append(b.stamps, b.stamp(&p.choices[i]))
+	}
+	b.unravel(p.knots)
+	for _, v := range p.results {
+		if !slices.Contains(done, v) {
+			b.Vector(v)
+		}
+	}
+	for _, a := range p.accesses {
+		if a.isFinalStore() && !slices.Contains(done, a.Arg(1)) {
+			b.Vector(a.Arg(1))
 		}
 	}
 }

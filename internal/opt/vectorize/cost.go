@@ -2,22 +2,23 @@ package vectorize
 
 import (
 	"math/bits"
+	"slices"
 	"strconv"
 
-	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/opt/cycles"
+	"github.com/whet-compiler/whet/internal/opt/slp"
 )
 
 const (
-	// loopCost is for counting and branching back, and branchCost for a branch that may be mispredicted.
-	loopCost   = 1
-	branchCost = 3
-	// checkCost is for one overlap check, and stageCost for getting into and out of a vector loop.
-	checkCost = 3
-	stageCost = 4
-	// interleavedCost is the most that interleaving may make of an iteration.
-	interleavedCost = 40
-	maxInterleave   = 4
+	// The estimates are rough, so a vector loop must take at most vectorShare of the scalar
+	// time, and more lanes or copies at most largerShare of the time of fewer.
+	vectorShare, largerShare = 0.87, 0.94
+	// knottedShare is for a loop that stays partly scalar, which is harder to predict.
+	knottedShare = 0.75
+	// These cycles are spent each time that a vector loop is entered.
+	checkCycles, reductionCycles, choiceCycles = 1, 3, 20
+	maxInterleave                              = 4
 	// maxInterleavedLanes keeps the main loop within reach of ordinary trip counts.
 	maxInterleavedLanes = 64
 	// maxEpilogue keeps the scalar remainder short.
@@ -28,72 +29,170 @@ const (
 // main loop, and epilogue, unless it is 0, in a second one.
 type shape struct {
 	lanes, interleave, epilogue int
-}
-
-// estimate is the price of one vector iteration.
-type estimate struct {
-	lanes, cost int
-	// These count registers that hold invariants, and the most that others need at once.
-	fixed, temporary int
+	style                       style
+	// leastTrips is the count from which the vector loop repays the work around it.
+	leastTrips int
+	// delay is how much longer the first results take to appear.
+	delay float32
 }
 
 func (p *plan) chooseShape() (shape, refusal) {
 	most := p.maxLanes
 	if p.count.Max < widestVector {
-		trips := p.count.Max + 1
-		if p.overreads {
-			trips--
-		}
-		most = min(most, 1<<bits.Len64(trips)>>1)
+		most = min(most, 1<<bits.Len64(p.vectorTrips())>>1)
 	}
-	if most < 2 {
+	if most < 2 || slices.ContainsFunc(p.needed, p.shiftsOutSoon) {
 		return shape{}, "it runs too few times"
 	}
-	narrowest, widest := p.laneBits()
-	var best estimate
-	limit := min(most, p.smoothLanes, p.Target.VectorBits()/narrowest)
-	for lanes := min(limit, p.Target.VectorBits()/widest); lanes <= limit; lanes *= 2 {
-		trial := p.try(lanes)
-		if best.lanes == 0 || (trial.cost-loopCost)*best.lanes < (best.cost-loopCost)*lanes && p.fitsRegisters(trial, 1) {
-			best = trial
+	p.model, p.timings = p.Target.Model(), ""
+	scalar, carried := p.scalarTime()
+	forced := p.loop.Header.Hints&ir.HintVectorize != 0 && len(p.knots) == 0
+	if len(p.knots) > 0 && len(p.choices) == 0 && carried > knottedShare*scalar {
+		return shape{}, p.knotAdvice()
+	}
+	p.noteTiming("scalar", scalar)
+	if slices.ContainsFunc(p.accesses, func(a access) bool { return a.pattern == interleaved }) && !forced {
+		if share := slp.Forecast(p.Tools, p.loop); share < 1 {
+			scalar *= share
+			p.noteTiming("straight-line vectors", scalar)
 		}
 	}
-	scalar, forced := p.scalarCost(), p.loop.Header.Hints&ir.HintVectorize != 0
-	// The estimates are rough, so a vector loop must win clearly.
-	if best.cost*10 > scalar*best.lanes*9 && !forced {
-		return shape{}, refusal(strconv.Itoa(best.lanes)+" lanes would cost "+strconv.Itoa(best.cost)+" against "+
-			strconv.Itoa(scalar*best.lanes)+" for scalar code") + p.costAdvice()
+	s, vector := p.fastestShape(most, scalar)
+	if len(p.knots) > 0 && vector > knottedShare*scalar {
+		return shape{}, p.knotAdvice()
 	}
-	if gain := scalar*best.lanes - best.cost; p.count.Max < widestVector && !forced &&
-		gain*(int(p.count.Max+1)/best.lanes) < checkCost*len(p.checks)+stageCost*len(p.reductions) {
+	if vector > vectorShare*scalar && !forced {
+		return shape{}, "it would not gain (" + refusal(p.describeTimings()) + ")" + p.costAdvice()
+	}
+	if entry := checkCycles*len(p.checks) + reductionCycles*len(p.reductions) + choiceCycles*len(p.choices); !forced {
+		s.leastTrips = int((float32(entry) + s.delay) / (scalar - vector))
+	}
+	if p.count.Max < widestVector && p.vectorTrips() < uint64(s.leastTrips) {
 		return shape{}, "it runs too few times to repay the work around a vector loop"
 	}
-	return p.shapeFor(best, most), ""
+	return s, ""
+}
+
+// shiftsOutSoon reports whether v shifts by a counter that takes long steps, and so cannot take many, as when bytes are cut from a word.
+func (p *plan) shiftsOutSoon(v *ir.Value) bool {
+	const fewTrips = 8
+	if v.Op != ir.OpShl && v.Op != ir.OpLShr && v.Op != ir.OpAShr || p.count.IsConst() {
+		return false
+	}
+	amount := v.Arg(1)
+	if amount.Op == ir.OpZExt || amount.Op == ir.OpSExt {
+		amount = amount.Arg(0)
+	}
+	r, ok := p.Inductions.Recurrence(amount, p.loop)
+	return ok && r.Step.IsConst() && max(r.Step.Const, -r.Step.Const) >= int64(v.Type.Bits()/fewTrips)
+}
+
+// vectorTrips returns the most iterations that vector code could do.
+func (p *plan) vectorTrips() uint64 {
+	if p.overreads {
+		return p.count.Max
+	}
+	return p.count.Max + 1
+}
+
+// fastestShape tries each width and style, and then interleaves the best. It returns the time for each original iteration.
+func (p *plan) fastestShape(most int, scalar float32) (s shape, least float32) {
+	limit := min(most, p.smoothLanes, p.Target.VectorBits()/p.narrowest)
+	styles, fields := p.styles()
+	var best estimate
+	for lanes := min(limit, max(2, p.Target.VectorBits()/p.widest/fields)); lanes <= limit; lanes *= 2 {
+		var own estimate
+		var ownTime float32
+		for _, style := range styles {
+			if style != woven && lanes < min(limit, p.Target.VectorBits()/p.widest) {
+				continue
+			}
+			trial := p.try(lanes, style)
+			if _, time := p.interleaving(&trial, most, scalar); own.lanes == 0 || time < ownTime {
+				own, ownTime = trial, time
+			}
+		}
+		if p.WantRemarks {
+			p.noteTiming(strconv.Itoa(lanes)+" lanes", p.timeOf(&own, 1))
+		}
+		if best.lanes == 0 || ownTime < largerShare*least {
+			best, least = own, ownTime
+		}
+	}
+	s = shape{lanes: best.lanes, style: best.style}
+	if len(p.knots) > 0 || len(styles) > 1 {
+		s.delay = best.Path / 3
+	}
+	if s.interleave, _ = p.interleaving(&best, most, scalar); s.interleave > 1 {
+		p.noteTiming("interleaved", p.timeOf(&best, s.interleave))
+	}
+	s.epilogue = p.epilogueFor(s)
+	return s, least
+}
+
+// styles returns those that are worth trying, and a power of two that no woven group's fields exceed.
+func (p *plan) styles() (styles []style, fields int) {
+	styles, fields = []style{inOrder}, 1
+	for _, a := range p.accesses {
+		if a.pattern == interleaved && len(styles) == 1 {
+			styles = append(styles, byBlocks)
+		}
+		if a.pattern == interleaved && a.Op == ir.OpStore {
+			styles, fields = append(styles[:2], woven), max(fields, a.fields&-a.fields)
+		}
+	}
+	return styles, fields
+}
+
+// interleaving returns the number of copies to make of a vector iteration, and the time for each original one.
+func (p *plan) interleaving(e *estimate, most int, scalar float32) (copies int, time float32) {
+	copies, time = 1, p.timeOf(e, 1)
+	limit := min(maxInterleave, min(most, maxInterleavedLanes)/e.lanes)
+	// A second loop would repeat the search for the winner.
+	if p.loop.Header.Hints&ir.HintNoUnroll != 0 || len(p.choices) > 0 {
+		limit = 1
+	}
+	for 2*copies <= limit && e.fixed+2*copies*e.temporary <= p.Target.Registers(ir.F32.Vector(e.lanes)) && p.timeOf(e, 2*copies) < largerShare*time {
+		copies *= 2
+		time = p.timeOf(e, copies)
+	}
+	if trips := p.count.Max + 1; p.count.IsConst() && p.count.Max < widestVector {
+		left := float32(trips-p.vectorTrips()+p.vectorTrips()%uint64(min(e.lanes, maxEpilogue))) / float32(trips)
+		time += left * (scalar - time)
+	}
+	return copies, time
+}
+
+func (p *plan) epilogueFor(s shape) (lanes int) {
+	if s.lanes*s.interleave > maxEpilogue || s.interleave > 1 {
+		lanes = min(s.lanes, maxEpilogue)
+	}
+	if left := int((p.count.Max + 1) % uint64(s.lanes*s.interleave)); p.count.IsConst() && !p.overreads && left < lanes && p.storeToAlign(s) == nil {
+		return 0
+	}
+	return lanes
+}
+
+func (p *plan) noteTiming(what string, time float32) {
+	if p.WantRemarks {
+		p.timings += ", " + what + " " + cycles.Format(time)
+	}
+}
+
+func (p *plan) describeTimings() string {
+	if !p.WantRemarks {
+		return ""
+	}
+	return "cycles an iteration on " + p.model.Core().Name + ":" + p.timings[1:]
 }
 
 func (p *plan) costAdvice() refusal {
 	for i := range p.accesses {
-		if a := &p.accesses[i]; a.pattern == scattered || a.pattern == strided {
+		if a := &p.accesses[i]; a.pattern == scattered || a.pattern == strided || a.pattern == interleaved && !a.isDense() {
 			return "; the " + p.name(a) + " does not go through consecutive elements, which swapping loops or changing the layout may cure"
 		}
 	}
 	return "; #pragma omp simd overrides the estimate"
-}
-
-func (p *plan) shapeFor(e estimate, most int) shape {
-	s := shape{lanes: e.lanes, interleave: 1}
-	copies := min(maxInterleave, min(most, maxInterleavedLanes)/e.lanes, interleavedCost/e.cost)
-	for p.loop.Header.Hints&ir.HintNoUnroll == 0 && 2*s.interleave <= copies && p.fitsRegisters(e, 2*s.interleave) {
-		s.interleave *= 2
-	}
-	if s.lanes*s.interleave > maxEpilogue || s.interleave > 1 {
-		s.epilogue = min(s.lanes, maxEpilogue)
-	}
-	if left := int((p.count.Max + 1) % uint64(s.lanes*s.interleave)); p.count.IsConst() && !p.overreads && left < s.epilogue &&
-		p.storeToAlign(s) == nil {
-		s.epilogue = 0
-	}
-	return s
 }
 
 // alignedTrips returns the trip count from which it pays to run a few scalar iterations to align the stores.
@@ -106,7 +205,7 @@ func alignedTrips(lanes int) int64 {
 // not straddle cache lines, or nil. Arrays from one allocator, and the rows of
 // one grid, tend to be misaligned alike, so its loads gain too.
 func (p *plan) storeToAlign(s shape) (store *access) {
-	if len(p.loop.Blocks) > 1 || p.count.Max < uint64(alignedTrips(s.lanes)) {
+	if len(p.loop.Blocks) > 1 || len(p.knots) > 0 || p.count.Max < uint64(alignedTrips(s.lanes)) {
 		return nil
 	}
 	for i := range p.accesses {
@@ -125,10 +224,6 @@ func (p *plan) storeToAlign(s shape) (store *access) {
 	return store
 }
 
-func (p *plan) fitsRegisters(e estimate, copies int) bool {
-	return e.fixed+e.temporary*copies <= p.Target.Registers(ir.F32.Vector(e.lanes))
-}
-
 // laneBits returns the sizes of the narrowest and the widest elements that the loop moves or carries.
 func (p *plan) laneBits() (narrowest, widest int) {
 	narrowest = 64
@@ -143,113 +238,8 @@ func (p *plan) laneBits() (narrowest, widest int) {
 	for _, v := range p.results {
 		note(v.Type)
 	}
+	for _, k := range p.carried {
+		note(k.Phi.Type)
+	}
 	return narrowest, max(narrowest, widest)
-}
-
-func (p *plan) costOf(v *ir.Value) int {
-	arg := v.Type
-	switch {
-	case v.Op == ir.OpStore || v.Op == ir.OpMaskedStore || v.Op == ir.OpScatter:
-		arg = v.Arg(1).Type
-	case v.Op == ir.OpCall:
-		return p.Target.Cost(ir.OpSqrt, v.Type, v.Type) + 1
-	case v.Op == ir.OpShl || v.Op == ir.OpLShr || v.Op == ir.OpAShr:
-		if amount := v.Arg(1); amount.Op == ir.OpConst || amount.Op == ir.OpSplat {
-			arg = arg.Elem()
-		}
-	case v.Op.Shape() == ir.ShapeConversion || v.Op.Shape() == ir.ShapeIntTest || v.Op == ir.OpICmp || v.Op == ir.OpFCmp ||
-		v.Op == ir.OpShuffle || v.Op == ir.OpExtract:
-		arg = v.Arg(0).Type
-	case v.Op == ir.OpSDiv || v.Op == ir.OpUDiv || v.Op == ir.OpSRem || v.Op == ir.OpURem:
-		if v.Arg(1).Op == ir.OpConst {
-			return p.Target.Cost(ir.OpUMulHi, arg, arg) + 3*p.Target.Cost(ir.OpAdd, arg, arg)
-		}
-	}
-	return p.Target.Cost(v.Op, v.Type, arg)
-}
-
-// scalarCost prices one iteration as it stands. Conditional code runs half of
-// the time, and unrolling would save the counting as well as vectors do.
-func (p *plan) scalarCost() int {
-	twice := 0
-	for _, v := range p.needed {
-		cost := p.costOf(v)
-		if v.Op == ir.OpPtrAdd || (v.Op == ir.OpZExt || v.Op == ir.OpSExt) && v.Arg(0).Op == ir.OpLoad || isScaling(v) {
-			cost = 0
-		}
-		if p.always(v.Block) {
-			cost *= 2
-		}
-		twice += cost
-	}
-	for _, b := range p.loop.Blocks {
-		if b != p.latch && len(b.Succs) > 1 {
-			twice += 2 * branchCost
-		}
-	}
-	return (twice + 1) / 2
-}
-
-// isScaling reports whether v is a shift that an address would absorb.
-func isScaling(v *ir.Value) bool {
-	return v.Op == ir.OpShl && v.OnlyUser() != nil && v.OnlyUser().Op == ir.OpPtrAdd
-}
-
-// try builds an iteration in the preheader, prices it and takes it out again,
-// so that the estimate is of the very code that would run.
-func (p *plan) try(lanes int) estimate {
-	b, end := &p.body, p.loop.Preheader().Last()
-	marker := func() *ir.Value { return ir.Before(end).Unary(ir.OpFreeze, p.f.Undef(ir.I64)) }
-	start, middle := marker(), marker()
-	b.index, b.first = start, start
-	b.expand = func(_ analysis.Affine, t ir.Type) *ir.Value { return p.f.Undef(t) }
-	b.entering = func(phi *ir.Value) *ir.Value { return p.f.Undef(phi.Type) }
-	b.newPhi = func(t ir.Type) *ir.Value { return ir.Before(middle).Emit(ir.OpPhi, t) }
-	b.build(p, lanes, ir.Before(middle), ir.Before(end))
-
-	e := estimate{lanes: lanes, cost: loopCost}
-	for v := middle.Next(); v != end; v = v.Next() {
-		// Scalar arithmetic only makes addresses.
-		if v.Type.IsVector() || !v.Op.IsPure() || v.Op == ir.OpExtract {
-			e.cost += p.costOf(v)
-		}
-	}
-	p.countRegisters(&e, middle, end)
-	for end.Prev() != start {
-		end.Prev().Remove()
-	}
-	start.Remove()
-	return e
-}
-
-// countRegisters measures the trial body that lies between two instructions.
-func (p *plan) countRegisters(e *estimate, after, before *ir.Value) {
-	registers := func(v *ir.Value) int {
-		return (v.Type.Lanes()*v.Type.ElemBits() + p.Target.VectorBits() - 1) / p.Target.VectorBits()
-	}
-	p.live.Clear()
-	live := 0
-	use := func(v *ir.Value) {
-		if !p.live.Has(v.ID) {
-			p.live.Set(v.ID, true)
-			if v.Block == nil || v.Op == ir.OpSplat {
-				e.fixed += min(1, registers(v))
-			} else {
-				live += registers(v)
-			}
-		}
-	}
-	for _, c := range p.body.carried {
-		use(c.next)
-	}
-	for v := before.Prev(); v != after; v = v.Prev() {
-		e.temporary = max(e.temporary, live)
-		if p.live.Has(v.ID) && v.Op != ir.OpSplat {
-			live -= registers(v)
-		}
-		for _, arg := range v.Args() {
-			use(arg)
-		}
-	}
-	e.temporary = max(e.temporary, live)
 }

@@ -139,7 +139,7 @@ func (p *plan) testDistance(a, b *access) refusal {
 		}
 		later := (offset - gap) / step
 		distance := max(later, -later)
-		if uint64(distance) > p.count.Max {
+		if uint64(distance) > p.count.Max || distance == 0 && a.position >= b.position && (a.merged && a.position == b.position || p.excludes(a.Block, b.Block)) {
 			continue
 		}
 		from, to := a, b

@@ -11,6 +11,7 @@ const (
 	// maxInstructions also bounds the recursion through a loop's values.
 	maxInstructions = 2000
 	maxAccesses     = 128
+	maxCases        = 9
 )
 
 // role says where a value's vector comes from.
@@ -21,13 +22,18 @@ const (
 	induction             // an affine function of the iteration number
 	reducing              // the phi of a reduction
 	recurring             // a phi that holds a value of the iteration before
+	geometric             // a phi that is multiplied and added to by constants
+	choosing              // a phi of a choice
+	serial                // a phi of a knot
 	loaded
 )
 
 type fact struct {
 	role role
-	// index is into the plan's accesses or reductions.
+	// index is into the plan's accesses, reductions or knots.
 	index int
+	// These give a geometric phi's next value.
+	factor, offset int64
 	// epoch is how many stores must come before the vector can be had.
 	epoch          int
 	visiting, done bool
@@ -41,8 +47,8 @@ func (p *plan) checkControl() refusal {
 		return "the function may read or change the floating-point environment"
 	}
 	for _, b := range p.loop.Blocks {
-		if op := b.Last().Op; op == ir.OpSwitch {
-			return "it holds a switch" + p.at(b.Last()) + "; write it with if or a table"
+		if op := b.Last().Op; op == ir.OpSwitch && (len(b.Succs) > maxCases || b == p.latch) {
+			return "it holds a large switch" + p.at(b.Last()) + "; write it with a table"
 		}
 		for _, e := range b.Succs {
 			if p.loop.Contains(e.Block) && e.Block != p.loop.Header && p.Nest.Place(e.Block) <= p.Nest.Place(b) {
@@ -71,7 +77,7 @@ func isLaneType(t ir.Type) bool {
 }
 
 func (p *plan) checkInstructions() refusal {
-	p.accesses, p.roots = p.accesses[:0], p.roots[:0]
+	p.roots = p.roots[:0]
 	p.facts.Clear()
 	size, stores := 0, 0
 	for v := range loop.Values(p.loop) {
@@ -94,7 +100,7 @@ func (p *plan) checkInstructions() refusal {
 
 func (p *plan) checkInstruction(v *ir.Value) refusal {
 	switch {
-	case v.Op == ir.OpJump || v.Op == ir.OpBranch:
+	case v.Op == ir.OpJump || v.Op == ir.OpBranch || v.Op == ir.OpSwitch && isLaneType(v.Arg(0).Type):
 		return ""
 	case simplify.IsSqrtCall(v):
 		p.roots = append(p.roots, v)
@@ -122,24 +128,19 @@ func (p *plan) checkInstruction(v *ir.Value) refusal {
 
 // findNeeded works back from the loop's effects and results to the values that must become vectors.
 func (p *plan) findNeeded() refusal {
-	p.needed, p.reductions, p.results, p.obstacle = p.needed[:0], p.reductions[:0], p.results[:0], ""
+	p.needed, p.results, p.obstacle = p.needed[:0], p.results[:0], ""
 	p.maskEpochs.Clear()
-	for phi := range p.loop.Header.Phis() {
-		if p.isAffine(phi) {
-			continue
-		}
-		counter := analysis.CounterOf(p.loop, phi)
-		p.results = append(p.results, counter.Next)
-		switch r, why := p.findReduction(counter); {
-		case why != "":
-			return why
-		case r.op != ir.OpInvalid:
-			p.facts.Set(phi.ID, fact{role: reducing, index: len(p.reductions)})
-			p.reductions = append(p.reductions, r)
+	for _, c := range p.carried {
+		switch p.facts.Get(c.Phi.ID).role {
+		case serial:
+		case recurring:
+			p.results = append(p.results, c.Next, c.Phi)
 		default:
-			p.facts.Set(phi.ID, fact{role: recurring})
-			p.results = append(p.results, phi)
+			p.results = append(p.results, c.Next)
 		}
+	}
+	for _, k := range p.knots {
+		p.results = append(p.results, k.inputs...)
 	}
 	for v := range loop.Values(p.loop) {
 		if loop.IsUsedOutside(p.loop, v) && !p.isAffine(v) {
@@ -171,7 +172,7 @@ func (p *plan) need(v *ir.Value) int {
 	}
 	f := p.facts.Get(v.ID)
 	if f.visiting {
-		p.obstacle = "each iteration needs the result" + p.at(v) + " of the one before, and it is not a sum, product, minimum or maximum"
+		p.obstacle = p.dependsOnLast(v)
 	}
 	if f.visiting || f.done {
 		return f.epoch
@@ -179,7 +180,11 @@ func (p *plan) need(v *ir.Value) int {
 	f.visiting = true
 	p.facts.Set(v.ID, f)
 	switch {
-	case f.role == reducing:
+	case f.role == reducing || f.role == geometric || f.role == choosing:
+	case f.role == serial:
+		for _, input := range p.knots[f.index].inputs {
+			f.epoch = max(f.epoch, p.need(input))
+		}
 	case f.role == recurring:
 		f.epoch = p.need(analysis.CounterOf(p.loop, v).Next)
 	case f.role == loaded:
@@ -217,7 +222,7 @@ func (p *plan) needInputs(a *access) (epoch int) {
 	if a.pattern == scattered {
 		epoch = max(epoch, p.need(a.Arg(0)))
 	}
-	if a.masked {
+	if a.masked || a.merged {
 		epoch = max(epoch, p.needMask(a.Block))
 	}
 	return epoch
@@ -238,7 +243,7 @@ func (p *plan) needMask(b *ir.Block) (epoch int) {
 }
 
 func (p *plan) needEdge(from *ir.Block) int {
-	if branch := from.Last(); branch.Op == ir.OpBranch {
+	if branch := from.Last(); branch.NumArgs() > 0 {
 		return max(p.needMask(from), p.need(branch.Arg(0)))
 	}
 	return p.needMask(from)

@@ -28,9 +28,9 @@ func (b *body) ordered(a *access, vector *ir.Value) *ir.Value {
 	return b.Shuffle(vector, nil, b.Lanes, func(i int) int { return b.Lanes - 1 - i })
 }
 
-// eachLane calls visit with a strided access's addresses in turn.
-func (b *body) eachLane(a *access, visit func(lane int, address *ir.Value)) {
-	address, step := b.address(a, 0), b.expand(a.address.Step, ir.I64)
+// eachLane calls visit with a strided access's addresses in turn, plus some bytes.
+func (b *body) eachLane(a *access, bytes int64, visit func(lane int, address *ir.Value)) {
+	address, step := b.address(a, bytes), b.expand(a.address.Step, ir.I64)
 	for lane := range b.Lanes {
 		visit(lane, address)
 		address = b.Body.At(a.Pos).Binary(ir.OpPtrAdd, address, step)
@@ -41,7 +41,7 @@ func (b *body) eachLane(a *access, visit func(lane int, address *ir.Value)) {
 func like(a *access, v *ir.Value) *ir.Value {
 	v.SetAlign(min(a.Align(), a.size()))
 	// A group spans fields of other tags.
-	if a.pattern != interleaved {
+	if a.pattern != interleaved && !a.merged {
 		v.Tag = a.Tag
 	}
 	return v
@@ -67,60 +67,59 @@ func (b *body) load(a *access) *ir.Value {
 		return before.Splat(like(a, before.Emit(ir.OpLoad, a.Type, b.expand(a.address.Start, ir.Ptr))), b.Lanes)
 	case a.pattern == strided:
 		lanes := make([]*ir.Value, b.Lanes)
-		b.eachLane(a, func(lane int, address *ir.Value) { lanes[lane] = like(a, at.Emit(ir.OpLoad, a.Type, address)) })
+		b.eachLane(a, 0, func(lane int, address *ir.Value) { lanes[lane] = like(a, at.Emit(ir.OpLoad, a.Type, address)) })
 		return at.Emit(ir.OpVector, t, lanes...)
 	case a.pattern == interleaved:
-		factor := a.factor()
-		if b.groups[a.position] == nil {
-			b.groups[a.position] = like(a, at.Emit(ir.OpLoad, t.Vector(b.Lanes*factor), b.address(a, -int64(a.field)*a.size())))
-		}
-		return b.Shuffle(b.groups[a.position], nil, b.Lanes, func(i int) int { return i*factor + a.field })
+		return b.loadField(a)
 	}
 	return b.ordered(a, like(a, at.Emit(ir.OpLoad, t, b.lowest(a))))
 }
 
+// stored returns what a store writes, with those that were merged into it, and in which lanes.
+func (b *body) stored(last *access) (value, mask *ir.Value) {
+	if !last.merged {
+		return b.Vector(last.Arg(1)), b.maskOf(last)
+	}
+	for _, a := range b.plan.accesses {
+		switch {
+		case a.position != last.position:
+		case value == nil || b.Always(a.Block):
+			value, mask = b.Vector(a.Arg(1)), b.Mask(a.Block)
+		default:
+			value = b.Body.At(a.Pos).Select(b.Mask(a.Block), b.Vector(a.Arg(1)), value)
+			if last.masked {
+				mask = b.Body.Binary(ir.OpOr, mask, b.Mask(a.Block))
+			}
+		}
+	}
+	if !last.masked {
+		mask = b.maskOf(last)
+	}
+	return value, mask
+}
+
 func (b *body) store(a *access) {
-	at, value := b.Body.At(a.Pos), b.Vector(a.Arg(1))
-	switch {
-	case a.pattern == scattered:
-		like(a, at.Emit(ir.OpScatter, ir.Void, b.Vector(a.Arg(0)), value, b.maskOf(a)))
-	case a.masked:
-		like(a, at.Emit(ir.OpMaskedStore, ir.Void, b.lowest(a), b.ordered(a, value), b.ordered(a, b.maskOf(a))))
-	case a.pattern == uniform:
+	if a.pattern == uniform {
 		// Only the last one counts, and is made after the loop.
+		return
+	}
+	at := b.Body.At(a.Pos)
+	switch value, mask := b.stored(a); {
+	case a.pattern == scattered:
+		like(a, at.Emit(ir.OpScatter, ir.Void, b.Vector(a.Arg(0)), value, mask))
+	case a.masked:
+		like(a, at.Emit(ir.OpMaskedStore, ir.Void, b.lowest(a), b.ordered(a, value), b.ordered(a, mask)))
 	case a.pattern == strided:
-		b.eachLane(a, func(lane int, address *ir.Value) {
+		b.eachLane(a, 0, func(lane int, address *ir.Value) {
 			element := a.Arg(1)
-			if b.Varies(element) {
+			if b.Varies(element) || a.merged {
 				element = at.Extract(value, lane)
 			}
 			like(a, at.Emit(ir.OpStore, ir.Void, address, element))
 		})
 	case a.pattern == interleaved:
-		like(a, at.Emit(ir.OpStore, ir.Void, b.address(a, -int64(a.field)*a.size()), b.interleave(a)))
+		b.storeGroup(a)
 	default:
 		like(a, at.Emit(ir.OpStore, ir.Void, b.lowest(a), b.ordered(a, value)))
 	}
-}
-
-// interleave returns the values of a group's stores in the order of their addresses.
-func (b *body) interleave(last *access) *ir.Value {
-	var fields [maxFactor]*ir.Value
-	for _, a := range b.plan.accesses {
-		if a.position == last.position {
-			fields[a.field] = b.Vector(a.Arg(1))
-		}
-	}
-	zip := func(x, y *ir.Value) *ir.Value {
-		lanes := x.Type.Lanes()
-		return b.Shuffle(x, y, 2*lanes, func(i int) int { return i%2*lanes + i/2 })
-	}
-	switch last.factor() {
-	case 2:
-		return zip(fields[0], fields[1])
-	case 4:
-		return zip(zip(fields[0], fields[2]), zip(fields[1], fields[3]))
-	}
-	join := func(x, y *ir.Value) *ir.Value { return b.Shuffle(x, y, 2*b.Lanes, func(i int) int { return i }) }
-	return b.Shuffle(join(fields[0], fields[1]), join(fields[2], nil), 3*b.Lanes, func(i int) int { return i%3*b.Lanes + i/3 })
 }

@@ -1,6 +1,7 @@
 package vectorize
 
 import (
+	"math"
 	"slices"
 
 	"github.com/whet-compiler/whet/internal/analysis"
@@ -33,6 +34,8 @@ type narrowing struct {
 	spans    ir.Table[ir.ValueID, span]
 	demanded ir.Table[ir.ValueID, int]
 	widths   ir.Table[ir.ValueID, Width]
+	// folded has the values that a sum may take in narrow lanes, whatever their type.
+	folded ir.Table[ir.ValueID, bool]
 }
 
 func (n *narrowing) run(p *plan) {
@@ -53,6 +56,15 @@ func (n *narrowing) run(p *plan) {
 	}
 	for _, v := range p.results {
 		n.demand(v, v.Type.Bits())
+	}
+	n.folded.Clear()
+	for i := range p.reductions {
+		for _, term := range termsOf(&p.reductions[i]) {
+			n.folded.Set(term.ID, true)
+			for _, arg := range term.Args() {
+				n.folded.Set(arg.ID, true)
+			}
+		}
 	}
 	for _, v := range slices.Backward(p.needed) {
 		wanted := n.choose(v)
@@ -111,7 +123,42 @@ func (n *narrowing) derive(v *ir.Value) (span, bool) {
 	x, cheapX := n.spanOf(v.Arg(0))
 	y, cheapY := n.spanOf(v.Arg(1))
 	s, ok := combine(v, x, y)
+	if v.Op == ir.OpAdd {
+		s.high = min(s.high, n.blendLimit(v.Arg(0), v.Arg(1)))
+	}
 	return s, ok && cheapX && cheapY
+}
+
+// blendLimit returns a bound on x + y, which is low if that is a*t + b*(whole - t).
+func (n *narrowing) blendLimit(x, y *ir.Value) int64 {
+	natural := func(v *ir.Value) int64 {
+		if s, _ := n.spanOf(v); s.low >= 0 {
+			return s.high
+		}
+		return anySpan.high
+	}
+	limit := int64(math.MaxInt64)
+	for choice := 0; choice < 4 && x.Op == ir.OpMul && y.Op == ir.OpMul; choice++ {
+		a, t, b, rest := x.Arg(choice&1), x.Arg(1-choice&1), y.Arg(choice>>1), y.Arg(1-choice>>1)
+		whole := max(wholeOf(t, rest), wholeOf(rest, t))
+		if largest := max(natural(a), natural(b)); whole > 0 && max(natural(t), natural(rest), largest) < anySpan.high {
+			limit = min(limit, largest*whole)
+		}
+	}
+	return limit
+}
+
+// wholeOf returns the constant that t and the rest add up to, or 0.
+func wholeOf(t, rest *ir.Value) int64 {
+	const allBits = 255
+	switch isByte := t.Op == ir.OpZExt && t.Arg(0).Type == ir.I8; {
+	case rest.Op == ir.OpSub && rest.Arg(1) == t && rest.Arg(0).Op == ir.OpConst:
+		return rest.Arg(0).Aux
+	case isByte && rest.Op == ir.OpXor && rest.Arg(0) == t && rest.Arg(1).IsIntConst(allBits),
+		isByte && rest.Op == ir.OpZExt && rest.Arg(0).Op == ir.OpXor && rest.Arg(0).Arg(0) == t.Arg(0) && rest.Arg(0).Arg(1).IsIntConst(-1):
+		return allBits
+	}
+	return 0
 }
 
 func combine(v *ir.Value, x, y span) (span, bool) {
@@ -134,6 +181,11 @@ func combine(v *ir.Value, x, y span) (span, bool) {
 		return span{x.low >> shift, x.high >> shift}, isShift
 	case v.Op == ir.OpLShr:
 		return anySpan, isShift
+	case isDivision(v) && natural:
+		if v.Op == ir.OpSRem || v.Op == ir.OpURem {
+			return span{0, y.high - 1}, true
+		}
+		return span{x.low / y.low, x.high / y.low}, true
 	case v.Op == ir.OpAnd && y.low >= 0:
 		return span{0, y.high}, true
 	case v.Op == ir.OpAnd, v.Op == ir.OpOr, v.Op == ir.OpXor:
@@ -144,6 +196,11 @@ func combine(v *ir.Value, x, y span) (span, bool) {
 		return span{max(x.low, y.low), max(x.high, y.high)}, true
 	}
 	return span{}, false
+}
+
+// isDivision reports whether v divides by a positive constant.
+func isDivision(v *ir.Value) bool {
+	return (v.Op == ir.OpSDiv || v.Op == ir.OpUDiv || v.Op == ir.OpSRem || v.Op == ir.OpURem) && v.Arg(1).Op == ir.OpConst && v.Arg(1).Aux > 0
 }
 
 // width returns the narrowest lane that holds every value of a span.
@@ -163,6 +220,15 @@ func (w Width) span() span {
 	return span{0, 1<<w.Bits - 1}
 }
 
+// isOneStep reports whether v combines a load with a constant. Extending the load is cheaper than extending the result.
+func (n *narrowing) isOneStep(v *ir.Value) bool {
+	if v.NumArgs() != 2 || v.Arg(1).Op != ir.OpConst || v.Op == ir.OpPhi {
+		return false
+	}
+	x := v.Arg(0)
+	return (x.Op == ir.OpZExt || x.Op == ir.OpSExt) && x.Arg(0).Op == ir.OpLoad || n.spans.Has(x.ID) && x.Op == ir.OpAdd && n.isOneStep(x)
+}
+
 // choose sets v's width, and returns how many low bits of its arguments it needs.
 func (n *narrowing) choose(v *ir.Value) int {
 	const full, all = 32, 64
@@ -179,6 +245,8 @@ func (n *narrowing) choose(v *ir.Value) int {
 		w = args.width()
 	case !n.spans.Has(v.ID) || v.Op == ir.OpZExt || v.Op == ir.OpSExt:
 		return all
+	case demanded >= full && !n.folded.Get(v.ID) && n.isOneStep(v):
+		return all
 	case v.Op == ir.OpLShr || v.Op == ir.OpAShr:
 		x, _ := n.spanOf(v.Arg(0))
 		shift, _ := analysis.ShiftAmount(v)
@@ -187,6 +255,9 @@ func (n *narrowing) choose(v *ir.Value) int {
 		} else if v.Op == ir.OpLShr && x.low < 0 {
 			return all
 		}
+	case isDivision(v):
+		args, _ := n.joined(v, 0)
+		w = args.union(span{0, 1 << 8}).width()
 	case v.Op == ir.OpAbs:
 		x, _ := n.spanOf(v.Arg(0))
 		w = x.union(span{-x.high - 1, -x.low}).union(span{-1, 0}).width()

@@ -20,37 +20,42 @@ type reduction struct {
 	// op combines lanes. OpSelect stands for "if any iteration says so, it is chosen".
 	op     ir.Op
 	chosen *ir.Value
+	// ordered says that the order of its floating-point operations shows, so that it is no reduction after all.
+	ordered bool
+	// factor, if not 0, multiplies a sum in each iteration, as in a polynomial hash.
+	factor int64
+	// chain holds the phi and what is computed from it.
+	chain []*ir.Value
 }
 
+func (r *reduction) isLink(v *ir.Value) bool { return slices.Contains(r.chain, v) }
+
 // findReduction returns a reduction without an op if the phi is something else.
-func (p *plan) findReduction(c analysis.Counter) (reduction, refusal) {
-	r := reduction{Counter: c}
-	chain := p.dependents(c)
-	if !slices.Contains(chain[1:], c.Next) {
-		return r, ""
+func (p *plan) findReduction(c analysis.Counter) reduction {
+	r := reduction{Counter: c, chain: p.dependents(c)}
+	if !slices.Contains(r.chain[1:], c.Next) {
+		return r
 	}
-	for _, v := range chain {
+	for _, v := range r.chain {
 		for use := range v.Uses() {
 			if user := use.User(); user.Block == p.loop.Header && user.Op == ir.OpPhi && user != c.Phi {
-				return r, ""
+				return r
 			}
 		}
 		if v != c.Next && loop.IsUsedOutside(p.loop, v) {
-			return r, ""
+			return r
 		}
 	}
-	ordered := false
-	if len(chain) == 3 && c.Next.Op == ir.OpSelect {
-		r.op, ordered = extremeOf(c)
+	if len(r.chain) == 3 && c.Next.Op == ir.OpSelect {
+		r.op, r.ordered = extremeOf(c)
 	}
 	if r.op == ir.OpInvalid {
-		ordered = r.followChain(chain)
+		r.ordered = r.followChain(r.chain)
 	}
-	if r.op != ir.OpInvalid && ordered {
-		return r, "the floating-point reduction" + p.at(c.Next) +
-			" could round differently in another order; allow that with -ffast-math, or keep several partial results"
+	if l, ok := p.lineOf(c.Next, c.Phi, maxLineDepth); r.op == ir.OpInvalid && ok && l.varies && l.factor != 0 && p.isPrivate(p.sources.Get(c.Phi.ID)) {
+		r.op, r.factor = ir.OpAdd, l.factor
 	}
-	return r, ""
+	return r
 }
 
 // dependents returns a phi and the values of one iteration that are computed
@@ -173,15 +178,48 @@ func (r *reduction) identity(f *ir.Func) *ir.Value {
 	return nil
 }
 
-// finish combines the lanes of a stage that began with first.
-func (r *reduction) finish(b ir.Builder, first, vector *ir.Value) *ir.Value {
-	if r.op == ir.OpSelect {
-		changed := b.Compare(ir.NE, vector, b.Splat(first, vector.Type.Lanes()))
-		return b.Select(b.Reduce(ir.OpOr, changed), r.chosen, first)
+// accumulator returns the vector that stands for a reduction's phi.
+func (b *body) accumulator(r *reduction) *ir.Value {
+	first := r.identity(b.plan.f)
+	switch {
+	case r.factor != 0:
+		// Each lane's sum waits out the others' iterations, and the last one starts with the whole.
+		start := b.Setup.Insert(b.Setup.Splat(first, b.Lanes), b.entering(r.Phi), b.laneOf(b.Lanes-1))
+		return b.Body.BinaryConst(ir.OpMul, b.carry(start, nil, r.Next), power(r.factor, b.Lanes-1))
+	case first == nil:
+		first = b.entering(r.Phi)
 	}
-	combined := b.Reduce(r.op, vector)
-	if r.identity(b.Func) != nil {
-		combined = b.Binary(r.op, first, combined)
+	return b.carry(b.Setup.Splat(first, b.Lanes), nil, r.Next)
+}
+
+func power(base int64, exponent int) int64 {
+	product := int64(1)
+	for range exponent {
+		product *= base
 	}
-	return combined
+	return product
+}
+
+// finish combines the lanes of one of the reductions after a stage.
+func (b *body) finish(at ir.Builder, index int) *ir.Value {
+	r := &b.plan.reductions[index]
+	first := b.entering(r.Phi)
+	if sums := b.sums[index]; sums != nil {
+		for _, sum := range sums {
+			first = at.Binary(ir.OpAdd, first, at.Reduce(ir.OpAdd, sum))
+		}
+		return first
+	}
+	switch vector := b.Vector(r.Next); {
+	case r.op == ir.OpSelect:
+		changed := at.Compare(ir.NE, vector, at.Splat(first, b.Lanes))
+		return at.Select(at.Reduce(ir.OpOr, changed), r.chosen, first)
+	case r.factor != 0:
+		weights := at.ConstLanes(vector.Type, b.perLane(func(i int) int64 { return power(r.factor, b.Lanes-1-i) }))
+		return at.Reduce(ir.OpAdd, at.Binary(ir.OpMul, vector, weights))
+	case r.identity(at.Func) != nil:
+		return at.Binary(r.op, first, at.Reduce(r.op, vector))
+	default:
+		return at.Reduce(r.op, vector)
+	}
 }

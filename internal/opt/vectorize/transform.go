@@ -11,17 +11,14 @@ import (
 	"github.com/whet-compiler/whet/internal/opt/loop"
 )
 
-// cheapChecks is the most that even a loop too short for vectors is made to run.
-const cheapChecks = 2
-
 // transform puts the checks and the vector loops before the original, which
 // stays for the last few iterations and for arrays that overlap.
 func (p *plan) transform(s shape) {
 	loop.Close(p.Dom, p.loop, &p.Updater)
 	e := p.Inductions.Expander()
 	prelude := loop.NewPrelude(p.loop, e, p.count, p.overreads)
-	if len(p.assumed)+len(p.checks) > cheapChecks {
-		prelude.BypassIfFewer(int64(cmp.Or(s.epilogue, s.lanes)))
+	if least := cmp.Or(s.epilogue, s.lanes); len(p.assumed)+len(p.checks) > 0 || s.leastTrips > least || p.storeToAlign(s) != nil {
+		prelude.BypassIfFewer(int64(max(least, s.leastTrips)))
 	}
 	if len(p.assumed) > 0 {
 		prelude.BypassIf(p.wraps(e))
@@ -35,9 +32,9 @@ func (p *plan) transform(s shape) {
 		prelude.LeadIn(p.Tools, e.Binary(ir.OpAnd, elements, p.f.Const(ir.I64, int64(s.lanes-1))), alignedTrips(s.lanes))
 	}
 	p.body.expand = e.Expand
-	p.addStage(prelude, s.lanes*s.interleave)
+	p.addStage(prelude, s.lanes*s.interleave, s.style)
 	if s.epilogue > 0 {
-		p.addStage(prelude, s.epilogue)
+		p.addStage(prelude, s.epilogue, s.style)
 	}
 	prelude.Finish()
 	// A remainder is not worth unrolling, but a loop that often fails its checks is.
@@ -56,7 +53,7 @@ func (p *plan) wraps(e analysis.Expander) *ir.Value {
 	return e.Compare(ir.UGT, all, p.f.Const(ir.I64, math.MaxUint32))
 }
 
-func (p *plan) addStage(prelude *loop.Prelude, lanes int) {
+func (p *plan) addStage(prelude *loop.Prelude, lanes int, s style) {
 	stage, ok := prelude.Begin(int64(lanes))
 	if !ok {
 		return
@@ -64,7 +61,7 @@ func (p *plan) addStage(prelude *loop.Prelude, lanes int) {
 	b, pos := &p.body, loop.Pos(p.loop)
 	b.index, b.first, b.newPhi = stage.Index, prelude.Done, stage.Header.NewPhi
 	b.entering = func(phi *ir.Value) *ir.Value { return prelude.Carried[slices.Index(prelude.Phis, phi)] }
-	b.build(p, lanes, ir.Before(stage.Preheader.Last()).At(pos), ir.AtEnd(stage.Header).At(pos))
+	b.build(p, lanes, s, ir.Before(stage.Preheader.Last()).At(pos), ir.AtEnd(stage.Header).At(pos))
 	after := prelude.Repeat(stage)
 	for _, c := range b.carried {
 		c.phi.AddArg(c.first)
@@ -73,16 +70,13 @@ func (p *plan) addStage(prelude *loop.Prelude, lanes int) {
 	if b.negative != nil {
 		after = prelude.When(after.Reduce(ir.OpOr, b.negative), p.setErrno)
 	}
-	reduced := make([]*ir.Value, len(p.reductions))
-	for i, r := range p.reductions {
-		reduced[i] = r.finish(after, b.entering(r.Phi), b.Vector(r.Next))
-	}
+	finished := b.finishCarried(after)
 	last := func(v *ir.Value) *ir.Value {
 		if p.loop.IsInvariant(v) {
 			return v
 		}
-		if i := slices.IndexFunc(p.reductions, func(r reduction) bool { return r.Next == v }); i >= 0 {
-			return reduced[i]
+		if final := finished[v]; final != nil {
+			return final
 		}
 		if r, ok := p.Inductions.Recurrence(v, p.loop); ok && v.Type != ir.I1 {
 			r.Start = p.Inductions.Sub(r.Start, r.Step)
@@ -100,6 +94,39 @@ func (p *plan) addStage(prelude *loop.Prelude, lanes int) {
 		carried[i] = last(analysis.CounterOf(p.loop, phi).Next)
 	}
 	prelude.End(stage, carried, last)
+	for v := range stage.Header.Backward() {
+		if p.isSlowStore(v) {
+			skipIfIdle(v)
+		}
+	}
+}
+
+// finishCarried returns, by its next value, what each reduction, choice and knot holds after a stage.
+func (b *body) finishCarried(at ir.Builder) map[*ir.Value]*ir.Value {
+	p, finished := b.plan, map[*ir.Value]*ir.Value{}
+	for i, r := range p.reductions {
+		finished[r.Next] = b.finish(at, i)
+	}
+	for i, c := range p.choices {
+		winner := c.winner(at, b.stamps[i], b.Vector(c.members[0].Next))
+		for _, m := range c.members {
+			finished[m.Next] = pickLane(at, winner, b.Vector(m.Next))
+		}
+	}
+	for i := range b.unravelled.all {
+		finished[p.carried[i].Next] = b.finals[i]
+	}
+	return finished
+}
+
+// skipIfIdle branches around a store if no lane of its mask is on.
+func skipIfIdle(store *ir.Value) {
+	head := store.Block
+	rest, busy := head.SplitBefore(store.Next()), head.Func.NewBlock()
+	store.MoveToEnd(busy)
+	ir.AtEnd(busy).At(store.Pos).Jump(rest)
+	at := ir.AtEnd(head).At(store.Pos)
+	at.Branch(at.Reduce(ir.OpOr, store.Arg(2)), busy, rest)
 }
 
 // setErrno calls sqrt with a negative number. Nothing in the loop could have seen errno change sooner.

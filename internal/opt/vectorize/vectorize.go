@@ -10,12 +10,15 @@
 package vectorize
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/opt/cycles"
 	"github.com/whet-compiler/whet/internal/opt/loop"
 	"github.com/whet-compiler/whet/internal/opt/pass"
+	"github.com/whet-compiler/whet/internal/target"
 )
 
 // refusal says why a loop stays scalar, and what the user can do. It is empty if there is no obstacle.
@@ -35,7 +38,14 @@ type plan struct {
 	maskEpochs ir.Table[ir.BlockID, int]
 	obstacle   refusal
 	accesses   []access
+	// carried lists the header's phis, but for counters. Sources and controls
+	// give those on which an instruction depends, and a block's mask.
+	carried    []analysis.Counter
+	sources    ir.Table[ir.ValueID, phiSet]
+	controls   ir.Table[ir.BlockID, phiSet]
 	reductions []reduction
+	choices    []choice
+	knots      []knot
 	// roots are the sqrt calls, which may set errno.
 	roots []*ir.Value
 	// results are the values that the next iteration or the code after the loop takes.
@@ -54,9 +64,19 @@ type plan struct {
 	// mirrored says that the first lane holds the last iteration, which suits a loop that runs backward.
 	mirrored bool
 
-	narrowing narrowing
-	body      body
-	live      ir.Table[ir.ValueID, bool]
+	// mergesStores lets the stores to one element under several conditions become one.
+	mergesStores bool
+	// These are the sizes in bits of the elements that the loop moves or carries.
+	narrowest, widest int
+
+	narrowing         narrowing
+	body              body
+	marked, invariant ir.Table[ir.ValueID, bool]
+	passed            ir.Table[ir.BlockID, bool]
+	model             target.Model
+	estimator         cycles.Estimator
+	// timings lists, for a remark, the predictions that were weighed.
+	timings string
 }
 
 // Loops is the pass that vectorizes inner loops.
@@ -79,7 +99,7 @@ func Loops(ctx *pass.Context, f *ir.Func) bool {
 			continue
 		}
 		if ctx.WantRemarks {
-			ctx.Remark("vectorize", f, pos, true, "loop vectorized: %s", p.describe(shape))
+			ctx.Remark("vectorize", f, pos, true, "loop vectorized: %s; %s", p.describe(shape), p.describeTimings())
 		}
 		p.transform(shape)
 		vectorized = true
@@ -92,17 +112,32 @@ func Loops(ctx *pass.Context, f *ir.Func) bool {
 
 func (p *plan) decide(inner *analysis.Loop) (shape, refusal) {
 	p.loop, p.latch = inner, inner.Latch()
-	p.Focus(inner)
-	for _, step := range [...]func(*plan) refusal{
-		(*plan).checkControl, (*plan).checkInstructions, (*plan).classifyAccesses, (*plan).findNeeded, (*plan).checkDependences,
-	} {
-		if why := step(p); why != "" {
-			return shape{}, why
-		}
+	p.mergesStores = true
+	why := p.analyze()
+	if why != "" && slices.ContainsFunc(p.accesses, func(a access) bool { return a.merged }) {
+		p.mergesStores = false
+		why = p.analyze()
+	}
+	if why != "" {
+		return shape{}, why
 	}
 	p.mirrored = p.prefersMirror()
+	p.narrowest, p.widest = p.laneBits()
 	p.narrowing.run(p)
 	return p.chooseShape()
+}
+
+func (p *plan) analyze() refusal {
+	p.Focus(p.loop)
+	p.accesses = p.accesses[:0]
+	for _, step := range [...]func(*plan) refusal{
+		(*plan).checkControl, (*plan).checkInstructions, (*plan).classifyAccesses, (*plan).classifyCarried, (*plan).findNeeded, (*plan).checkDependences,
+	} {
+		if why := step(p); why != "" {
+			return why
+		}
+	}
+	return ""
 }
 
 func (p *plan) describe(s shape) string {
@@ -112,6 +147,9 @@ func (p *plan) describe(s shape) string {
 	}
 	if s.epilogue > 0 {
 		text += ", then " + strconv.Itoa(s.epilogue) + " lanes for the remainder"
+	}
+	if len(p.knots) > 0 {
+		text += ", keeping the order of what one iteration passes to the next"
 	}
 	if len(p.assumed) > 0 {
 		text += ", unless an index wraps"

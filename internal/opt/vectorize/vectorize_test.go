@@ -24,11 +24,21 @@ func TestFiles(t *testing.T) { filetest.Each(t, filetest.Passes) }
 // eagerCPU makes vector operations free, so that every legal loop is vectorized.
 type eagerCPU struct{ *x86.CPU }
 
-func (c eagerCPU) Cost(op ir.Op, t, arg ir.Type) int {
-	if t.IsVector() || arg.IsVector() {
-		return 0
+func (c eagerCPU) Model() target.Model { return eagerModel{c.CPU.Model()} }
+
+type eagerModel struct{ target.Model }
+
+func (m eagerModel) TimingOf(v *ir.Value) target.Timing {
+	for _, arg := range v.Args() {
+		if v.Type.IsVector() || arg.Type.IsVector() {
+			return target.Timing{}
+		}
 	}
-	return 10 * c.CPU.Cost(op, t, arg)
+	// Without latencies no chain sets the pace.
+	timing := m.Model.TimingOf(v)
+	timing.Latency = 0
+	timing.Work.Add(&timing.Work, 9)
+	return timing
 }
 
 // wideCPU asks for vectors of 512 bits, which the legalizer splits so that they run anywhere.

@@ -24,7 +24,8 @@ type Region interface {
 type Widener struct {
 	// Setup builds what is the same in all lanes, and Body the rest.
 	Setup, Body ir.Builder
-	Lanes       int
+	// Lanes is 0 to make scalars.
+	Lanes int
 
 	region Region
 	// vectors holds a value in lanes of its own type, and of 8 and 16 bits.
@@ -105,11 +106,30 @@ func (w *Widener) compute(v *ir.Value, elem ir.Type) *ir.Value {
 			args[1] = b.Select(mask, args[1], b.Const(t, 1))
 		}
 	}
+	if w.Lanes > 0 && elem.IsInt() && elem != ir.I1 && elem.Bits() <= 32 && !v.CanSpeculate() && !v.MayRaise() && v.Arg(1).Op != ir.OpConst {
+		return divideAsFloats(b, v.Op, args[0], args[1])
+	}
 	op, aux := v.Op, v.Aux
 	if width.Bits != 0 {
 		op, aux = narrowed(v, width.Signed)
 	}
 	return b.EmitAux(op, t, aux, args...).WithFlags(v.Flags &^ ir.PoisonFlags)
+}
+
+// divideAsFloats does an integer division in a type so precise that rounding cannot reach the next whole number.
+func divideAsFloats(b ir.Builder, op ir.Op, x, y *ir.Value) *ir.Value {
+	t, real, toFloat, toInt := x.Type, ir.F64, ir.OpSIToFP, ir.OpFPToSI
+	if t.ElemBits() <= 16 {
+		real = ir.F32
+	}
+	if op == ir.OpUDiv || op == ir.OpURem {
+		toFloat, toInt = ir.OpUIToFP, ir.OpFPToUI
+	}
+	quotient := b.Emit(toInt, t, b.Binary(ir.OpFDiv, b.Emit(toFloat, t.WithElem(real), x), b.Emit(toFloat, t.WithElem(real), y)))
+	if op == ir.OpSDiv || op == ir.OpUDiv {
+		return quotient
+	}
+	return b.Binary(ir.OpSub, x, b.Binary(ir.OpMul, quotient, y))
 }
 
 // narrowed returns the operation that does v's work on narrow lanes of a signedness.
@@ -119,6 +139,10 @@ func narrowed(v *ir.Value, signed bool) (ir.Op, int64) {
 		return v.Op, int64(v.Cond() | ir.Unsigned)
 	case v.Op == ir.OpAShr && !signed:
 		return ir.OpLShr, 0
+	case v.Op == ir.OpSDiv && !signed:
+		return ir.OpUDiv, 0
+	case v.Op == ir.OpSRem && !signed:
+		return ir.OpURem, 0
 	case v.Op == ir.OpSMin && !signed:
 		return ir.OpUMin, 0
 	case v.Op == ir.OpSMax && !signed:
@@ -160,17 +184,32 @@ func (w *Widener) Mask(b *ir.Block) (mask *ir.Value) {
 // edgeMask returns which lanes take an edge out of a block, or nil if all do.
 func (w *Widener) edgeMask(from ir.Edge) *ir.Value {
 	mask, branch := w.Mask(from.Block), from.Block.Last()
-	if branch.Op != ir.OpBranch {
+	if branch.NumArgs() == 0 {
 		return mask
 	}
 	b, taken := w.Body.At(branch.Pos), w.Vector(branch.Arg(0))
-	if from.Index == 1 {
+	switch {
+	case branch.Op == ir.OpSwitch:
+		taken = caseMask(b, taken, branch.Cases(), from.Index)
+	case from.Index == 1:
 		taken = b.Not(taken)
 	}
 	if mask == nil {
 		return taken
 	}
 	return b.Binary(ir.OpAnd, mask, taken)
+}
+
+// caseMask returns the lanes of x for which a switch takes an edge.
+func caseMask(b ir.Builder, x *ir.Value, cases []int64, edge int) *ir.Value {
+	if edge > 0 {
+		return b.Compare(ir.EQ, x, b.Const(x.Type, cases[edge-1]))
+	}
+	none := b.Const(x.Type.WithElem(ir.I1), -1)
+	for _, n := range cases {
+		none = b.Binary(ir.OpAnd, b.Compare(ir.NE, x, b.Const(x.Type, n)), none)
+	}
+	return none
 }
 
 // Shuffle makes a vector of the given length whose lane i is lane pick(i) of x and y laid end to end.

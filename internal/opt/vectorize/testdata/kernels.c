@@ -48,6 +48,10 @@ KERNEL(vector, bytes_over_words, u8, u32, u8, FOR a[i] = b[i] >> 3)
 KERNEL(vector, complex_product, float, float, float, FOR {
     float re = b[2 * i] * c[2 * i] - b[2 * i + 1] * c[2 * i + 1], im = b[2 * i] * c[2 * i + 1] + b[2 * i + 1] * c[2 * i];
     a[2 * i] = re; a[2 * i + 1] = im; })
+KERNEL(vector, unrolled_by_hand, double, double, double, for (int i = 0; i + 3 < n; i += 4) {
+    a[i] += k * b[i]; a[i + 1] += k * b[i + 1]; a[i + 2] += k * b[i + 2]; a[i + 3] += k * b[i + 3]; })
+KERNEL(any, six_fields, float, float, float, FOR for (int f = 0; f < 6; f++) a[6 * i + f] = b[6 * i + (f + 1) % 6] * (f + 1) + c[i])
+APART(any, twiddles, double, double, double, FOR { double *w = c + (k & 3) * 2 * i, x = b[i]; a[5 * i] = x * w[0] - w[1] / x; a[5 * i + 1] = x * w[1] + w[0] / x; })
 KERNEL(vector, every_other, int, int, int, FOR a[i] = b[2 * i] + 1)
 KERNEL(vector, gray, u8, u8, u8, FOR a[i] = (b[3 * i] * 77 + b[3 * i + 1] * 150 + b[3 * i + 2] * 29) >> 8)
 KERNEL(vector, add_alpha, u8, u8, u8, FOR { u8 x = b[i]; a[4 * i] = x; a[4 * i + 1] = x + 1; a[4 * i + 2] = ~x; a[4 * i + 3] = 255; })
@@ -83,14 +87,38 @@ KERNEL(vector, max_norm, double, double, double, double m = 0; FOR { double d = 
 KERNEL(vector, fmax_norm, float, float, float, float m = k; FOR m = fmaxf(m, fabsf(a[i])); return m)
 KERNEL(scalar, float_sum, float, float, float, float s = 0; FOR s += a[i]; return s)
 KERNEL(scalar, prefix_sum, u32, u32, u32, u32 s = 0; FOR a[i] = s += b[i])
-KERNEL(scalar, polynomial, u32, u32, u32, u32 h = 0; FOR h = h * 31 + a[i]; return h)
+KERNEL(vector, polynomial, u32, u32, u32, u32 h = 0; FOR h = h * 31 + a[i]; return h)
 KERNEL(any, sum_before_last, u32, u32, u32, u32 s = 0, t = 0; FOR { t = s; s += a[i]; } return t)
 KERNEL(vector, differences, int, int, int, int before = k; FOR { int x = b[i]; a[i] = x ^ before; before = x; } return before)
 KERNEL(vector, two_back, float, float, float, float x = 1, y = 2; FOR { float z = b[i]; a[i] = x + y * z; x = y; y = z; } return x)
 KERNEL(any, late_load, int, int, int, int before = k; FOR { a[i] = before; before = b[i] ^ 1; })
 KERNEL(vector, last_value, float, float, float, float x = 0; FOR a[i] = x = b[i] * 3; return x)
 
+/* Choices, which must break ties as the scalar loop does. */
+KERNEL(vector, greatest, float, float, float, float m = -1; FOR { float x = floorf(a[i] / 300) * 0; if (x > m) m = x; } return m)
+KERNEL(vector, fmin_zeros, double, double, double, double m = NAN; FOR m = fmin(m, a[i] * 0); return n > 0 ? m == 0 : 2)
+KERNEL(vector, first_greatest, double, double, double, double m = k; int at = -1; FOR if (floor(a[i] / 20) > m) m = floor(a[i] / 20), at = i; return at * 100 + m)
+KERNEL(vector, last_least, int, int, int, int m = 9, at = k; for (int i = n; i > 0; i--) if ((a[i] & 15) <= m) m = a[i] & 15, at = i; return at * 100 + m)
+KERNEL(vector, least_unvisited, int, int, int, int m = 99, x = 0; FOR if (b[i] & 1 && (a[i] & 63) < m) m = a[i] & 63, x = b[i]; return x * 100.0 + m)
+KERNEL(vector, last_match, int, int, int, int at = k; FOR if ((a[i] & 15) == 3) at = i; return at)
+KERNEL(any, records, int, int, int, int m = 0, count = 0; FOR if (a[i] > m) m = a[i], count++; return count)
+
+/* Chains that keep their order. */
+KERNEL(vector, forces, double, double, double, double x = 0, y = k; FOR { double r = 1 / sqrt(b[i] * b[i] + 1); x += r * c[i]; y -= r; } return x * y)
+KERNEL(vector, sum_quotients_if, float, float, float, float s = -0.0f; FOR if (b[i] > 90) s += 1 / b[i] / (b[i] + 1) / 3; return s)
+KERNEL(any, running_sum, double, double, double, double s = 0; for (int i = n; i > 0; i--) { a[i] = 1 / (s + 1e4) / 3; s += b[i]; } return s)
+KERNEL(any, oscillator, float, float, float, float x = 1, y = 0; FOR { float t = x * .8f - y * .6f; y = x * .6f + y * .8f; x = t; a[i] = b[i] / (x + 2); } return y)
+KERNEL(vector, generator, u32, u32, u32, u32 x = k; FOR { x = x * 1664525 + 1013904223; a[i] = x >> 8; } return x)
+
+/* Sums of narrow terms. */
+KERNEL(vector, short_products, short, short, short, u32 s = k; FOR s += b[i] * c[i] + (u32)a[i]; return s)
+KERNEL(vector, byte_sum, u8, u8, u8, u64 s = k; FOR s += a[i]; return s)
+KERNEL(vector, squared_distance, u8, u8, int8_t, int s = 0; FOR s += (a[i] - c[i]) * (a[i] - c[i]); return s)
+
 /* Control flow. */
+KERNEL(vector, every_arm_stores, double, double, double, FOR { double x = b[i]; if (x < -30) a[i] += x; else if (x < 30) a[i] = c[i]; else a[i] = 1 / x; })
+KERNEL(vector, cases, int, int, int, FOR switch (b[i] & 7) { case 0: a[i] = c[i] + 1; break; case 1: case 5: a[i] = c[i] * 3; break; default: a[i] = k; })
+KERNEL(vector, quotients, int, u32, short, FOR a[i] = a[i] / (k | 1) + b[i] * 16 % (b[i + 1] >> 9 | 1) + c[i] % (c[i + 1] | 1))
 KERNEL(vector, store_if, float, float, float, FOR if (b[i] > 0) a[i] = b[i] * c[i])
 KERNEL(vector, backward_if, int, int, int, for (int i = n; i > 0; i--) if (b[i] & 2) a[i] = c[i] + 1)
 KERNEL(vector, nested_ifs, int, int, int, FOR { int x = b[i]; if (x & 1) { if (x & 2) x = c[i]; else x >>= 1; } else if (x & 4) x = i; a[i] = x; })
