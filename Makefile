@@ -13,10 +13,8 @@ install: setup-run
 	go install ./cmd/whet
 
 demo: setup-run build
-	bin/whet run examples/spheres.c
-	bin/whet run --remarks examples/heat.c
-	bin/whet opt examples/heat.c --html bin/passes.html
-	@echo "Open bin/passes.html to see what each pass did to examples/heat.c."
+	bin/whet report examples/sunlight.c -o bin/sunlight.html
+	@echo "Open bin/sunlight.html to see all this beside the source."
 
 test: setup-test lint cross
 	go test ./...

@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { Layers = 80, Colours = 3000, MaxLines = 1500 };
+enum { Layers = 80, Colours = 2048, MaxLines = 1500 };
 
-static const float BandStart = 6200, BandWidth = 200; // wavenumbers, 1/cm
-static const float SolarFlux = 14;                    // in the band, W/m2
+static const float BandWidth = 16; // colours are wavenumbers from the band's middle, in 1/cm
+static const float SolarFlux = 14; // in the band, in W/m2
 static const float Thickness = 2000, ScaleHeight = 7400, SurfaceDensity = 1.225f, HeatCapacity = 1005;
 
 typedef struct {
@@ -33,9 +33,9 @@ static void invent_band(Band *band) {
   unsigned seed = 1;
   for (band->count = 0; band->count < MaxLines; band->count++) {
     seed = seed * 1664525 + 1013904223;
-    float place = (seed >> 8) / 16777216.0f, offset = place - 0.5f;
-    band->centre[band->count] = BandStart + BandWidth * place;
-    band->strength[band->count] = 5e-5f * expf(-8 * offset * offset);
+    float offset = (seed >> 8) / 16777216.0f - 0.5f;
+    band->centre[band->count] = BandWidth * offset;
+    band->strength[band->count] = 4e-6f * expf(-8 * offset * offset);
   }
 }
 
@@ -73,7 +73,7 @@ int main(int argc, char **argv) {
   for (int layer = 0; layer < Layers; layer++)
     density[layer] = SurfaceDensity * expf(-(layer + 0.5f) * Thickness / ScaleHeight);
   for (int colour = 0; colour < Colours; colour++)
-    follow_beam(&band, BandStart + BandWidth * colour / Colours, density, power);
+    follow_beam(&band, BandWidth * (colour - Colours / 2) / Colours, density, power);
 
   puts("height (km)  heating (K/day)");
   for (int layer = Layers - 10; layer >= 0; layer -= 10) {

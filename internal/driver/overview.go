@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/whet-compiler/whet/internal/accuracy/repair"
 	"github.com/whet-compiler/whet/internal/diag"
 	"github.com/whet-compiler/whet/internal/overview"
 	"github.com/whet-compiler/whet/internal/profile/loops"
@@ -39,7 +38,6 @@ type observer struct {
 	inputs   []Input
 	seen     overview.Observations
 	assembly loops.Program
-	ending   Ending
 }
 
 // furtherPart is something that takes further runs to know.
@@ -47,13 +45,16 @@ type furtherPart struct {
 	name string
 	// missing starts the sentence that says why it is not there.
 	missing string
-	observe func(*observer, Streams) error
+	// purposes are those of its runs. The last serves for any more.
+	purposes []string
+	observe  func(*observer, Streams) error
 }
 
 func furtherParts() []furtherPart {
 	return []furtherPart{
-		{"iterations", "The hot loops' iterations were not counted", (*observer).countIterations},
-		{"counts", "Lines were not counted", (*observer).countLines},
+		{"iterations", "The hot loops' iterations were not counted", []string{"to count the hot loops' iterations"}, (*observer).countIterations},
+		{"counts", "Lines were not counted", []string{"to count lines"}, (*observer).countLines},
+		{"accuracy", "Accuracy was not measured", []string{"to probe the arithmetic", "to check that in higher precision"}, (*observer).measureAccuracy},
 	}
 }
 
@@ -147,9 +148,8 @@ func (o *observer) time(streams Streams) (*Sampled, error) {
 	if err != nil {
 		return nil, err
 	}
-	o.ending = sampled.Ending
-	o.seen.Runs, o.seen.Failure, o.seen.Profile = []string{"for the time (without probes)"}, o.ending.Failure(), sampled.Profile
-	o.seen.Notes = slices.DeleteFunc(slices.Clone(sampled.Notes), func(note string) bool { return note == failureNote(o.ending) })
+	o.seen.Runs, o.seen.Failure, o.seen.Profile = []string{"for the time (without probes)"}, sampled.Ending.Failure(), sampled.Profile
+	o.seen.Notes = slices.DeleteFunc(slices.Clone(sampled.Notes), func(note string) bool { return note == failureNote(sampled.Ending) })
 	if err := o.assembly.Charge(sampled.Profile, program.Path); err != nil || len(o.assembly.Hot) == 0 {
 		return sampled, err
 	}
@@ -167,15 +167,21 @@ func (o *observer) observeParts(input *replay) error {
 	if err != nil {
 		return err
 	}
-	defer func(streams Streams) { o.streams, _ = streams, nowhere.Close() }(o.streams)
+	streams := o.streams
+	defer func() { o.streams, _ = streams, nowhere.Close() }()
 	o.streams.Out, o.streams.Err = nowhere, nowhere
 	for _, p := range furtherParts() {
 		if slices.Contains(o.Skip, p.name) {
 			continue
 		}
-		err := errInterrupted
-		if !o.isToStop(o.ending) {
+		err, earlier := errInterrupted, o.numRuns
+		if !o.isInterrupted() {
+			erase := showProgress(streams.Err, "whet: running again "+p.purposes[0]+"...")
 			err = input.give(func(in *os.File) error { return p.observe(o, Streams{in, nowhere, nowhere}) })
+			erase()
+		}
+		for i := range o.numRuns - earlier {
+			o.seen.Runs = append(o.seen.Runs, p.purposes[min(i, len(p.purposes)-1)])
 		}
 		if diagnostic, isDiagnostic := errors.AsType[*diag.Error](err); isDiagnostic {
 			err = errors.New(diagnostic.Message)
@@ -187,28 +193,28 @@ func (o *observer) observeParts(input *replay) error {
 	return nil
 }
 
-var errInterrupted = errors.New("whet was interrupted")
-
-// isToStop also asks the ending, since the keyboard's signal may reach the program before whet has seen it.
-func (s *Session) isToStop(ending Ending) bool {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.wasInterrupted = s.wasInterrupted || ending.Signal == unix.SIGINT
-	return s.wasInterrupted
+// showProgress shows a line, on a terminal only, until the result is called.
+func showProgress(to *os.File, line string) (erase func()) {
+	if !isOwnTerminal(to) {
+		return func() {}
+	}
+	say(to, line)
+	return func() { _, _ = to.WriteString("\x1b[F\x1b[K") } // there is nowhere to say that it failed
 }
 
-// noteRun records a further run, and refuses its results if they are not about the run that was timed.
-func (o *observer) noteRun(purpose string, ending Ending) error {
-	o.seen.Runs = append(o.seen.Runs, purpose)
+var errInterrupted = errors.New("whet was interrupted")
+
+// checkRun refuses the results of a further run if they are not about the run that was timed.
+func (o *observer) checkRun(failure string) error {
 	switch {
-	case o.isToStop(ending):
+	case o.isInterrupted():
 		return errInterrupted
-	case ending.Failure() == "" && o.ending.Failure() != "":
+	case failure == o.seen.Failure:
+		return nil
+	case failure == "":
 		return errors.New("the program did not fail in that run, as it did in the first")
-	case ending.Status != o.ending.Status:
-		return fmt.Errorf("in that run, unlike the first, the program %s", ending.Failure())
 	}
-	return nil
+	return fmt.Errorf("in that run, unlike the first, the program %s", failure)
 }
 
 func (o *observer) countIterations(streams Streams) error {
@@ -223,7 +229,7 @@ func (o *observer) countIterations(streams Streams) error {
 	if err != nil {
 		return err
 	}
-	if err := o.noteRun("to count the hot loops' iterations", run.ending); err != nil {
+	if err := o.checkRun(run.ending.Failure()); err != nil {
 		return err
 	}
 	for i, l := range o.assembly.Hot {
@@ -235,10 +241,21 @@ func (o *observer) countIterations(streams Streams) error {
 func (o *observer) countLines(streams Streams) error {
 	coverage, err := o.Cover(o.inputs, o.Args, streams)
 	if err == nil {
-		err = o.noteRun("to count lines", coverage.Ending)
+		err = o.checkRun(coverage.Failure())
 	}
 	if err == nil {
 		o.seen.Counts, o.seen.Trace = &coverage.Total, &coverage.Trace
+	}
+	return err
+}
+
+func (o *observer) measureAccuracy(streams Streams) error {
+	report, err := o.ImproveProgram(o.inputs, RepairOptions{Args: o.Args, Stdin: streams.In, MinBits: repair.DefaultMinBits})
+	if err == nil {
+		err = o.checkRun(report.Failure)
+	}
+	if err == nil {
+		o.seen.Accuracy = report
 	}
 	return err
 }

@@ -128,6 +128,7 @@ func (s *Session) runToEnd(command *exec.Cmd, started func()) (Ending, error) {
 	s.mutex.Lock()
 	err := command.Start()
 	s.program = command.Process
+	s.numRuns++
 	started()
 	s.mutex.Unlock()
 	if errors.Is(err, fs.ErrPermission) {
@@ -147,6 +148,12 @@ func (s *Session) runToEnd(command *exec.Cmd, started func()) (Ending, error) {
 	ending := Ending{Status: state.ExitCode(), Time: state.UserTime() + state.SystemTime()}
 	if status := state.Sys().(syscall.WaitStatus); status.Signaled() {
 		ending.Status, ending.Signal = signalStatus(status.Signal()), status.Signal()
+	}
+	// The keyboard's signal may end the program before whet has seen it.
+	if ending.Signal == unix.SIGINT {
+		s.mutex.Lock()
+		s.wasInterrupted = true
+		s.mutex.Unlock()
 	}
 	return ending, nil
 }

@@ -92,6 +92,7 @@ type Session struct {
 	temporaries []string
 	tools       map[*os.Process]bool
 	program     *os.Process
+	numRuns     int
 	// wasInterrupted says that a signal has come since a program was started.
 	wasInterrupted bool
 	// imports are the inputs that other inputs have named.

@@ -60,6 +60,12 @@ func (s *Session) interrupt(number syscall.Signal) {
 	os.Exit(signalStatus(number))
 }
 
+func (s *Session) isInterrupted() bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.wasInterrupted
+}
+
 // sentByTerminal reports whether a signal can have come from the keyboard, in
 // which case the program, being in whet's process group, has it already.
 func sentByTerminal(number syscall.Signal) bool {
@@ -71,7 +77,12 @@ func sentByTerminal(number syscall.Signal) bool {
 		return false
 	}
 	defer func() { _ = terminal.Close() }()
-	foreground, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
+	return isOwnTerminal(terminal)
+}
+
+// isOwnTerminal reports whether a file is the terminal, while whet is in the foreground.
+func isOwnTerminal(file *os.File) bool {
+	foreground, err := unix.IoctlGetInt(int(file.Fd()), unix.TIOCGPGRP)
 	return err == nil && foreground == unix.Getpgrp()
 }
 

@@ -58,14 +58,14 @@ func (b *builder) advise() []Advice {
 
 func (b *builder) adviseOnFinding(f repair.Finding) Advice {
 	at := Place{f.File, f.Line}
-	advice := Advice{"accuracy", at, fmt.Sprintf("Fix %v, which loses up to %.0f bits", at, f.Bits), sentence(f.Explanation)}
+	advice := Advice{"accuracy", at, fmt.Sprintf("Fix %v, which loses up to %.0f bits", at, f.Bits), sentence("Cause: " + f.Explanation)}
 	switch {
 	case f.Fix == nil:
 		advice.Detail += " " + sentence(f.Advice)
 	case f.Fix.Diff == "":
-		advice.Detail += fmt.Sprintf(" The suggested form leaves an error of %s.", plural(int(f.Fix.Bits+0.5), "bit"))
+		advice.Detail += fmt.Sprintf(" The suggested form leaves at most %s.", plural(int(f.Fix.Bits+0.5), "bit"))
 	default:
-		advice.Detail += fmt.Sprintf(" The patch leaves an error of %s, %s.", plural(int(f.Fix.Bits+0.5), "bit"), b.costOf(f.Fix))
+		advice.Detail += fmt.Sprintf(" The patch leaves at most %s, %s.", plural(int(f.Fix.Bits+0.5), "bit"), b.costOf(f.Fix))
 	}
 	advice.Detail = strings.TrimSpace(advice.Detail)
 	return advice

@@ -51,12 +51,12 @@ func TestAdvice(t *testing.T) {
 	seen := observations(t)
 	seen.Failure = "exited with status 3"
 	seen.Accuracy = &repair.Report{Findings: []repair.Finding{
-		{File: "a.c", Line: 20, Bits: 31.4, Explanation: "It cancels", Fix: &repair.Fix{Diff: "-", Bits: 1.2, Seconds: 0.05}},
+		{File: "a.c", Line: 20, Bits: 31.4, Explanation: "it cancels", Fix: &repair.Fix{Diff: "-", Bits: 1.2, Seconds: 0.05}},
 	}}
 	const want = `1. The program exited with status 3.
    Everything here is about what ran until then.
 2. Fix a.c:20, which loses up to 31 bits.
-   It cancels. The patch leaves an error of 1 bit, for about 5% more time.
+   Cause: it cancels. The patch leaves at most 1 bit, for about 5% more time.
 3. Speed up the loop at a.c:10 in step, which takes 60% of the time.
    The limit is that a chain takes 4 cycles. Split it.
 4. Speed up a.c:20 in step, which takes 30% of the time.

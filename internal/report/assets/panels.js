@@ -70,7 +70,7 @@ export function loopPanel(loop, remarks, method) {
 
 /** @param {Fix} fix */
 function fixSection({ code, diff, obstacle, bits, cycles_before: before, cycles_after: after }) {
-  const effect = element("p", "faint", `It leaves an error of ${bits.toFixed(1)} bits, and takes ${rounded(after)} cycles in place of ${rounded(before)}.`);
+  const effect = element("p", "faint", `It leaves at most ${bits.toFixed(1)} bits, and takes ${rounded(after)} cycles in place of ${rounded(before)}.`);
   if (!diff) {
     const lines = code.split("\n").map((line) => element("div", "line", line));
     return [element("h3", "", "Suggestion"), paragraph(`There is no patch: ${obstacle}.`), codeBox("Suggestion", lines), effect];
@@ -104,7 +104,7 @@ export function findingPanel(finding) {
   return element("section", "finding", element("div", "cards",
     element("div", "",
       element("h3", "", `Up to ${finding.bits.toFixed(0)} bits lost, and ${finding.mean_bits.toFixed(1)} on average`),
-      paragraph(finding.explanation),
+      paragraph(element("strong", "", "Cause: "), `${finding.explanation}.`),
       element("p", "faint", `${where ? `At ${where} the` : "The"} result is ${example.computed}, and the truth ${example.truth}.`),
       ...(fix ? fixSection(fix) : [paragraph(advice ?? "")])),
     element("div", "", ...plots(finding))));
