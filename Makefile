@@ -13,7 +13,7 @@ install: setup-run
 	go install ./cmd/whet
 
 demo: setup-run build
-	bin/whet report examples/sunlight.c -o bin/sunlight.html
+	bin/whet report examples/sunlight.c -o bin/sunlight.html --rate 1999
 	@echo "Open bin/sunlight.html to see all this beside the source."
 
 test: setup-test lint cross
