@@ -25,19 +25,25 @@ type Block struct {
 	Cold bool
 }
 
+// backShare discounts a conditional back edge. It is best taken, so that the loop's exit
+// falls through, unless the loop forks so evenly that either way would then jump twice.
+const backShare = 0.7
+
 // Order returns the blocks' numbers in the order for their code. It sorts edges.
 func Order(blocks []Block, edges []Edge) []int32 {
 	weight := func(e Edge) float32 {
 		if e.Only {
 			return 2 * e.Frequency
 		}
+		if e.From >= e.To {
+			return backShare * e.Frequency
+		}
 		return e.Frequency
 	}
 	slices.SortStableFunc(edges, func(a, b Edge) int { return cmp.Compare(weight(b), weight(a)) })
 	links := newChains(len(blocks))
 	for _, e := range edges {
-		// A conditional back edge is best taken: the loop's exit then falls through.
-		if (e.From < e.To || e.Only) && blocks[e.From].Cold == blocks[e.To].Cold {
+		if blocks[e.From].Cold == blocks[e.To].Cold {
 			links.join(e.From, e.To)
 		}
 	}

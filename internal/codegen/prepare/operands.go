@@ -12,6 +12,12 @@ func shapeOperands(f *ir.Func) {
 		switch v.Op {
 		case ir.OpMul:
 			splitScale(v)
+		case ir.OpFMul:
+			if factor, known := v.Arg(1).FloatConst(); known && factor == 2 && v.Arg(0).Op != ir.OpLoad {
+				v.Reset(ir.OpFAdd, v.Arg(0), v.Arg(0))
+			}
+		case ir.OpICmp:
+			testNextValue(v)
 		case ir.OpSExt:
 			extendOnLoad(v)
 		}
@@ -45,4 +51,21 @@ func extendOnLoad(v *ir.Value) {
 	low := ir.Before(next).Emit(ir.OpTrunc, ir.I32, v)
 	load.ReplaceUses(low)
 	v.SetArg(0, load)
+}
+
+// testNextValue makes a latch test a counter's next value in place of its old one, which can then be overwritten.
+func testNextValue(test *ir.Value) {
+	counter, bound, latch := test.Arg(0), test.Arg(1), test.Block
+	if counter.Op != ir.OpPhi || counter.NumArgs() != 2 || bound.Op != ir.OpConst || !test.Cond().IsEquality() || test.OnlyUser() != latch.Last() {
+		return
+	}
+	for _, next := range counter.Args() {
+		if next.Block != latch || next.Op != ir.OpAdd || next.Arg(1).Op != ir.OpConst || next.Arg(0) != counter {
+			continue
+		}
+		test.MoveBefore(latch.Last())
+		test.SetArg(0, next)
+		test.SetArg(1, latch.Func.Const(bound.Type, bound.Aux+next.Arg(1).Aux))
+		return
+	}
 }

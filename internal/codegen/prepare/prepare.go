@@ -2,7 +2,10 @@
 // instruction selection. They suit any machine with flags and indirect jumps.
 package prepare
 
-import "github.com/whet-compiler/whet/internal/ir"
+import (
+	"github.com/whet-compiler/whet/internal/analysis"
+	"github.com/whet-compiler/whet/internal/ir"
+)
 
 // Func leaves a legal function in this form:
 //
@@ -18,9 +21,7 @@ func Func(f *ir.Func, optimize bool) {
 		}
 	}
 	if optimize {
-		for _, b := range f.Blocks {
-			splitCondition(b, maxConditionDepth)
-		}
+		splitConditions(f)
 		for i := len(f.Blocks) - 1; i >= 0; i-- {
 			duplicateReturn(f.Blocks[i], maxReturnDepth)
 		}
@@ -67,7 +68,22 @@ func mergeProjections(f *ir.Func) {
 	}
 }
 
-const maxConditionDepth = 4
+const maxConditionDepth = 6
+
+// splitConditions leaves whole the conditions that have been moved out of their loops.
+func splitConditions(f *ir.Func) {
+	var chosen []*ir.Block
+	for _, b := range f.Blocks {
+		if branch := b.Last(); branch != nil && branch.Op == ir.OpBranch && isLogic(branch.Arg(0)) {
+			if from := branch.Arg(0).Block; from == b || analysis.Loops(f).Of(from) == analysis.Loops(f).Of(b) {
+				chosen = append(chosen, b)
+			}
+		}
+	}
+	for _, b := range chosen {
+		splitCondition(b, maxConditionDepth)
+	}
+}
 
 // splitCondition branches on each side of an and or an or of comparisons in
 // turn, which is cheaper than moving both results out of the flags.
@@ -77,7 +93,7 @@ func splitCondition(b *ir.Block, depth int) {
 		return
 	}
 	cond := branch.Arg(0)
-	if !isLogic(cond) || cond.Block != b || !isTest(cond.Arg(0), b) || !isTest(cond.Arg(1), b) {
+	if !isLogic(cond) || !isTest(cond, b, maxConditionDepth) {
 		return
 	}
 	undecided := 0
@@ -101,16 +117,24 @@ func splitCondition(b *ir.Block, depth int) {
 		branch.Aux = 0
 	}
 	branch.SetArg(0, cond.Arg(0))
-	cond.Remove()
-	sinkTest(test.Arg(0), test, depth)
+	if cond.NumUses() == 0 {
+		cond.Remove()
+	}
+	if test.Arg(0).Block == b && test.Arg(0).NumUses() == 1 {
+		sinkTest(test.Arg(0), test, depth)
+	}
 	splitCondition(b, depth-1)
 	splitCondition(second, depth-1)
 }
 
-func isLogic(v *ir.Value) bool { return (v.Op == ir.OpAnd || v.Op == ir.OpOr) && v.NumUses() == 1 }
+func isLogic(v *ir.Value) bool { return v.Op == ir.OpAnd || v.Op == ir.OpOr }
 
-func isTest(v *ir.Value, b *ir.Block) bool {
-	return v.Block == b && (isLogic(v) || v.NumUses() == 1 && (v.Op == ir.OpICmp || v.Op == ir.OpFCmp))
+// isTest reports whether a branch in b can set the flags for each part of a condition. A comparison of integers is redone wherever it is needed.
+func isTest(v *ir.Value, b *ir.Block, depth int) bool {
+	if isLogic(v) {
+		return depth > 0 && isTest(v.Arg(0), b, depth-1) && isTest(v.Arg(1), b, depth-1)
+	}
+	return v.Op == ir.OpICmp || v.Op == ir.OpFCmp && v.Block == b && v.NumUses() == 1
 }
 
 // sinkTest moves a test, with the arithmetic that only it needs, before its user.

@@ -35,7 +35,7 @@ func (d *describer) followFlags(block []int32) {
 func (d *describer) dropRepeatedTests(block []int32) {
 	for n := 2; n < len(block); n++ {
 		test := &d.code[block[n]]
-		if test.Op != isa.CMP && test.Op != isa.TEST && test.Op != isa.VUCOMISD && test.Op != isa.VUCOMISS || hasMemory(&test.Inst) {
+		if test.Op != isa.CMP && test.Op != isa.TEST && test.Op != isa.VUCOMISD && test.Op != isa.VUCOMISS {
 			continue
 		}
 		before := n - 1

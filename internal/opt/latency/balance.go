@@ -2,6 +2,7 @@ package latency
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/whet-compiler/whet/internal/ir"
@@ -17,7 +18,38 @@ import (
 // It guarantees the same number of operations. See Baer and Bovet, "Compilation
 // of Arithmetic Expressions for Parallel Computations" (1968).
 func Balance(ctx *pass.Context, f *ir.Func) bool {
-	return eachLoop(ctx, f, isTreeRoot, (*tuner).balance)
+	changed := eachLoop(ctx, f, 0, isTreeRoot, func(t *tuner) bool {
+		p := t.predict(t.addAsItIs)
+		return p.Carried >= nearlyBound*p.Work.Cycles() && t.balance(loop.Values(t.loop))
+	})
+	for _, b := range f.Blocks {
+		changed = balanceLongBlock(ctx, b) || changed
+	}
+	return changed
+}
+
+// nearlyBound is the share of its ports' time that code must wait for results. Otherwise it only pays for longer live ranges.
+const nearlyBound = 0.6
+
+// balanceLongBlock is for code that is too long for the core to overlap with what follows, such as unrolled rounds.
+func balanceLongBlock(ctx *pass.Context, b *ir.Block) bool {
+	size, trees := 0, 0
+	for v := b.First(); v != nil; v = v.Next() {
+		if size++; isTreeRoot(v) {
+			trees++
+		}
+	}
+	if size <= maxLoopSize || trees < size/maxLeaves/2 {
+		return false
+	}
+	t := pass.Scratch[tuner](ctx)
+	t.model = ctx.Target.Model()
+	t.estimator.Start(t.model)
+	for v := range b.Values() {
+		t.addAsItIs(v)
+	}
+	p := t.estimator.Predict()
+	return p.Path >= nearlyBound*p.Work.Cycles() && t.balance(b.Values())
 }
 
 const maxLeaves = 16
@@ -44,17 +76,20 @@ type operand struct {
 	before int
 }
 
-func (t *tuner) balance() (changed bool) {
-	// A loop that is bound by its ports only pays for longer live ranges.
-	const nearlyBound = 0.7
-	if p := t.predict(t.addAsItIs); p.Carried < nearlyBound*p.Work.Cycles() {
-		return false
-	}
-	for v := range loop.Values(t.loop) {
-		if isTreeRoot(v) && t.regroup(v) {
-			changed = true
-			t.predict(t.addAsItIs)
+// balance goes through the code of the latest prediction, and keeps its times up to date.
+func (t *tuner) balance(code iter.Seq[*ir.Value]) (changed bool) {
+	t.ready.Clear()
+	for v := range code {
+		if v.Op == ir.OpPhi {
+			t.ready.Set(v.ID, t.estimator.Ready(v))
+			continue
 		}
+		var start float32
+		for _, arg := range v.Args() {
+			start = max(start, t.ready.Get(arg.ID))
+		}
+		t.ready.Set(v.ID, start+float32(t.model.TimingOf(v).Latency))
+		changed = isTreeRoot(v) && t.regroup(v) || changed
 	}
 	return changed
 }
@@ -62,10 +97,10 @@ func (t *tuner) balance() (changed bool) {
 // regroup rebuilds a tree by combining its two earliest operands again and again, if that makes it earlier.
 func (t *tuner) regroup(root *ir.Value) bool {
 	steps, leaves := t.takeApart(root)
-	if len(leaves) > maxLeaves {
+	if leaves == nil {
 		return false
 	}
-	latency := float32(t.Target.Model().Timing(root.Op, root.Type, root.Type).Latency)
+	latency := float32(t.model.Timing(root.Op, root.Type, root.Type).Latency)
 	reduce := func(operands []operand, combine func(x, y operand) *ir.Value) operand {
 		for len(operands) > 1 {
 			slices.SortStableFunc(operands, func(x, y operand) int { return cmp.Compare(x.ready, y.ready) })
@@ -74,8 +109,7 @@ func (t *tuner) regroup(root *ir.Value) bool {
 		}
 		return operands[0]
 	}
-	old := t.readyAsGrouped(root, latency)
-	if reduce(slices.Clone(leaves), func(_, _ operand) *ir.Value { return nil }).ready >= old {
+	if reduce(slices.Clone(leaves), func(_, _ operand) *ir.Value { return nil }).ready >= t.ready.Get(root.ID) {
 		return false
 	}
 	result := reduce(leaves, func(x, y operand) *ir.Value {
@@ -85,14 +119,18 @@ func (t *tuner) regroup(root *ir.Value) bool {
 		}
 		return ir.Before(steps[min(x.before, y.before)]).Binary(root.Op, first, second)
 	})
+	t.ready.Set(result.ID, result.ready)
 	root.ReplaceUses(result.Value)
 	ssa.RemoveIfDead(root)
 	return true
 }
 
-// takeApart returns a tree's steps, from the last to the first, and its leaves.
+// takeApart returns a tree's steps, from the last to the first, and its leaves, unless it is too large or too spread out.
 func (t *tuner) takeApart(root *ir.Value) (steps []*ir.Value, leaves []operand) {
-	for v, missing := root, 1; missing > 0; v = v.Prev() {
+	for v, missing, passed := root, 1, 0; missing > 0; v, passed = v.Prev(), passed+1 {
+		if len(steps) == maxLeaves-1 || passed == maxLoopSize {
+			return nil, nil
+		}
 		if v != root && (!isPartOf(v, root) || !slices.Contains(steps, v.OnlyUser())) {
 			continue
 		}
@@ -101,21 +139,10 @@ func (t *tuner) takeApart(root *ir.Value) (steps []*ir.Value, leaves []operand) 
 			if isPartOf(arg, root) {
 				missing++
 			} else {
-				leaves = append(leaves, operand{arg, t.estimator.Ready(arg), len(steps)})
+				leaves = append(leaves, operand{arg, t.ready.Get(arg.ID), len(steps)})
 			}
 		}
 		steps = append(steps, v)
 	}
 	return steps, leaves
-}
-
-func (t *tuner) readyAsGrouped(step *ir.Value, latency float32) (ready float32) {
-	for _, arg := range step.Args() {
-		if isPartOf(arg, step) {
-			ready = max(ready, t.readyAsGrouped(arg, latency))
-		} else {
-			ready = max(ready, t.estimator.Ready(arg))
-		}
-	}
-	return ready + latency
 }

@@ -18,7 +18,17 @@ import (
 // Impact of Predicated Execution on Branch Prediction" (1994).
 func Branches(ctx *pass.Context, f *ir.Func) bool {
 	isLateChoice := func(v *ir.Value) bool { return isChoice(v) && !v.Type.IsFloat() && v.Arg(0).Block == v.Block }
-	return eachLoop(ctx, f, isLateChoice, (*tuner).chooseBranches)
+	// Loops overlap, so the blocks stay as they are until all have been looked at.
+	var chosen []group
+	changed := eachLoop(ctx, f, 1, isLateChoice, func(t *tuner) bool {
+		branches, kept := t.chooseBranches()
+		chosen = append(chosen, branches...)
+		return len(branches) > 0 || len(kept) > 0 && t.hasten(kept)
+	})
+	for _, g := range chosen {
+		g.branch()
+	}
+	return changed
 }
 
 // isChoice reports whether v selects a scalar, or makes a number of a condition.
@@ -47,7 +57,7 @@ func (g group) cond() *ir.Value { return g[0].Arg(0) }
 func (t *tuner) findGroups() (groups []group) {
 	const mostGroups = 4
 	for v := range loop.Values(t.loop) {
-		if !isChoice(v) || !t.fromMemory.Get(v.Arg(0).ID) {
+		if !isChoice(v) || t.Nest.Of(v.Block) != t.loop || !t.fromMemory.Get(v.Arg(0).ID) {
 			continue
 		}
 		if i := slices.IndexFunc(groups, func(g group) bool { return g.cond() == v.Arg(0) && g[0].Block == v.Block }); i >= 0 {
@@ -64,13 +74,12 @@ const minWait = 3
 
 // chooseBranches charges a load from a large array twice its latency, for the
 // cache misses that a branch would have let the core run into early.
-func (t *tuner) chooseBranches() bool {
+func (t *tuner) chooseBranches() (chosen, kept []group) {
 	groups := t.findGroups()
 	if len(groups) == 0 {
-		return false
+		return nil, nil
 	}
 	selected := t.predict(t.addAsItIs)
-	var chosen, kept []group
 	for _, g := range groups {
 		load := t.firstLoadAfter(g)
 		if load == nil {
@@ -86,25 +95,51 @@ func (t *tuner) chooseBranches() bool {
 		}
 		var cacheMiss float32
 		if !t.isSmall(load.Arg(0)) {
-			cacheMiss = float32(t.Target.Model().Timing(ir.OpLoad, ir.I64, ir.I64).Latency)
+			cacheMiss = float32(t.model.Timing(ir.OpLoad, ir.I64, ir.I64).Latency)
 		}
 		branched := t.branchCycles(max(predicted.Carried, predicted.Work.Cycles()), wait+cacheMiss, missRate)
 		pays := branched < selected.Cycles()+cacheMiss && g.gather()
 		t.remark("branches", g[0].Pos, pays, "a branch", branched, "a conditional move", selected.Cycles()+cacheMiss)
 		if pays {
 			chosen = append(chosen, g)
-		} else if cacheMiss > 0 {
+		} else {
 			kept = append(kept, g)
 		}
 	}
-	if len(chosen) == 0 && len(kept) == len(groups) && t.prefetch(kept) {
-		t.Remark("branches", t.loop.Header.Func, kept[0][0].Pos, true, "what the next iteration may load is prefetched")
-		return true
+	return chosen, kept
+}
+
+// hasten shortens the wait for groups that stay selects.
+func (t *tuner) hasten(groups []group) (changed bool) {
+	if changed = len(t.loop.Children) == 0 && t.prefetch(groups); changed {
+		t.Remark("branches", t.loop.Header.Func, groups[0][0].Pos, true, "what the next iteration may load is prefetched")
 	}
-	for _, g := range chosen {
-		g.branch()
+	for _, g := range groups {
+		for _, choice := range g {
+			if sum := choice.OnlyUser(); choice.Op == ir.OpZExt && sum != nil && sum.Block == choice.Block && selectStep(sum, choice) {
+				changed = true
+			}
+		}
 	}
-	return len(chosen) > 0
+	return changed
+}
+
+// selectStep turns "x plus a condition" into a select, which waits two cycles less for the condition.
+func selectStep(sum, step *ir.Value) bool {
+	if sum.Op != ir.OpAdd && (sum.Op != ir.OpSub || sum.Arg(1) != step) {
+		return false
+	}
+	x, cond := sum.Arg(0), step.Arg(0)
+	if x == step {
+		x = sum.Arg(1)
+	}
+	place := sum
+	if (x.Block != sum.Block || x.Op == ir.OpPhi) && cond.Block == sum.Block && cond.Op != ir.OpPhi {
+		place = cond
+	}
+	sum.Reset(ir.OpSelect, cond, ir.Before(place).BinaryConst(sum.Op, x, 1), x)
+	step.Remove()
+	return true
 }
 
 // remark tells why a new version of some code did or did not replace the old.

@@ -11,6 +11,7 @@ import (
 	"github.com/whet-compiler/whet/internal/opt/cycles"
 	"github.com/whet-compiler/whet/internal/opt/loop"
 	"github.com/whet-compiler/whet/internal/opt/pass"
+	"github.com/whet-compiler/whet/internal/target"
 )
 
 // maxLoopSize bounds, in instructions, the loops that are predicted once for each decision.
@@ -26,21 +27,24 @@ const (
 	erraticRate = 0.45
 )
 
-// tuner looks at one inner loop at a time.
+// tuner looks at one loop at a time.
 type tuner struct {
 	*loop.Tools
 	loop      *analysis.Loop
+	model     target.Model
 	estimator cycles.Estimator
+	// ready holds when each value arrives, while trees are regrouped.
+	ready ir.Table[ir.ValueID, float32]
 	// fromMemory holds the values that depend on a load of this iteration, or on one made ready for it.
 	fromMemory ir.Table[ir.ValueID, bool]
 }
 
-// eachLoop calls tune with the tuner turned to each small inner loop that holds a wanted instruction.
-func eachLoop(ctx *pass.Context, f *ir.Func, wanted func(*ir.Value) bool, tune func(*tuner) bool) (changed bool) {
+// eachLoop calls tune with the tuner turned to each small loop, of at most some height, that holds a wanted instruction.
+func eachLoop(ctx *pass.Context, f *ir.Func, height int, wanted func(*ir.Value) bool, tune func(*tuner) bool) (changed bool) {
 	isCandidate := func(l *analysis.Loop) bool {
 		size, found := 0, false
 		for v := range loop.Values(l) {
-			if size, found = size+1, found || wanted(v); size > maxLoopSize || len(l.Children) > 0 {
+			if size, found = size+1, found || wanted(v); size > maxLoopSize || l.Height > height {
 				return false
 			}
 		}
@@ -51,7 +55,7 @@ func eachLoop(ctx *pass.Context, f *ir.Func, wanted func(*ir.Value) bool, tune f
 	}
 	t := pass.Scratch[tuner](ctx)
 	t.Tools, changed = loop.Prepare(ctx, f)
-	for l := range t.Innermost() {
+	for _, l := range t.Nest.Loops {
 		if isCandidate(l) {
 			t.turnTo(l)
 			changed = tune(t) || changed
@@ -61,7 +65,7 @@ func eachLoop(ctx *pass.Context, f *ir.Func, wanted func(*ir.Value) bool, tune f
 }
 
 func (t *tuner) turnTo(l *analysis.Loop) {
-	t.loop = l
+	t.loop, t.model = l, t.Target.Model()
 	t.fromMemory.Clear()
 	for v := range loop.Values(l) {
 		loaded := v.Op == ir.OpLoad || t.isCarried(v) && t.next(v).Op == ir.OpLoad
@@ -72,13 +76,13 @@ func (t *tuner) turnTo(l *analysis.Loop) {
 	}
 }
 
-// predict returns the time of an iteration, whose instructions but for the header's phis go through add.
+// predict returns the time of an iteration that skips any inner loop. Its instructions, but for the header's phis, go through add.
 func (t *tuner) predict(add func(*ir.Value)) cycles.Prediction {
-	t.estimator.Start(t.Target.Model())
+	t.estimator.Start(t.model)
 	for v := range loop.Values(t.loop) {
 		if t.isCarried(v) {
 			t.estimator.Carry(v, t.next(v))
-		} else {
+		} else if t.Nest.Of(v.Block) == t.loop {
 			add(v)
 		}
 	}
@@ -111,5 +115,5 @@ func (t *tuner) missRate(cond *ir.Value) float32 {
 // branch were always predicted, and how much longer its condition takes to arrive.
 func (t *tuner) branchCycles(predicted, wait, missRate float32) float32 {
 	const takenBranch = 1
-	return predicted + takenBranch + float32(missRate*(float32(t.Target.Model().Core().Mispredict)+wait))
+	return predicted + takenBranch + float32(missRate*(float32(t.model.Core().Mispredict)+wait))
 }

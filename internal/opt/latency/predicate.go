@@ -20,7 +20,7 @@ import (
 // program's own memory sees exactly the accesses that it did. See Edelkamp and
 // Weiss, "BlockQuicksort" (2016), for the gain.
 func Predicate(ctx *pass.Context, f *ir.Func) bool {
-	changed := eachLoop(ctx, f, isFork, (*tuner).predicate)
+	changed := eachLoop(ctx, f, 0, isFork, (*tuner).predicate)
 	if changed {
 		f.RemoveUnreachable()
 	}
@@ -200,7 +200,7 @@ func derivesFrom(v, origin *ir.Value, depth int) bool {
 
 // compareFork predicts an iteration with the branch and without.
 func (t *tuner) compareFork(k *fork, missRate float32) (branched, selected float32) {
-	cond, join, model := k.branch.Arg(0), k.ends[0].Block, t.Target.Model()
+	cond, join := k.branch.Arg(0), k.ends[0].Block
 	inArm := func(v *ir.Value) bool { return v.Block == k.arms[0] || v.Block == k.arms[1] }
 	predicted := t.predict(func(v *ir.Value) {
 		if inArm(v) {
@@ -214,7 +214,7 @@ func (t *tuner) compareFork(k *fork, missRate float32) (branched, selected float
 		case v.Op == ir.OpPhi && v.Block == join, inArm(v) && v.Op == ir.OpLoad:
 			t.estimator.AddChoice(v, cond)
 		case inArm(v) && v.MayWrite():
-			choice := model.Timing(ir.OpSelect, ir.Ptr, ir.Ptr)
+			choice := t.model.Timing(ir.OpSelect, ir.Ptr, ir.Ptr)
 			t.estimator.Work.Add(&choice.Work, 1)
 			t.addAsItIs(v)
 		case v != k.branch:

@@ -34,7 +34,7 @@ type future struct {
 // prefetch fetches early the first load whose address one or two groups decide, and reports whether it could.
 func (t *tuner) prefetch(groups []group) bool {
 	load := t.firstLoadAfter(groups[0])
-	if len(groups) > 2 || t.advancesEvenly(groups[0]) {
+	if len(groups) > 2 || t.isSmall(load.Arg(0)) || t.advancesEvenly(groups[0]) {
 		return false
 	}
 	// Neighbours, such as two children in a heap, share their line with their cousins.
@@ -63,7 +63,7 @@ func (t *tuner) prefetch(groups []group) bool {
 
 // isSmall reports whether a pointer leads into a variable that the nearest cache holds.
 func (t *tuner) isSmall(pointer *ir.Value) bool {
-	room := int64(t.Target.Model().Core().L1Bytes)
+	room := int64(t.model.Core().L1Bytes)
 	switch object := analysis.UnderlyingObject(pointer); object.Op {
 	case ir.OpAlloca:
 		return object.Aux <= room

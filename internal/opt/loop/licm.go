@@ -106,6 +106,10 @@ func (m *mover) isWorthwhile(b *ir.Block) bool {
 	if !m.large || m.Dom.Dominates(b, m.latch) {
 		return true
 	}
+	return m.runsOften(b)
+}
+
+func (m *mover) runsOften(b *ir.Block) bool {
 	if m.profile == nil {
 		m.profile = analysis.EstimateProfile(b.Func)
 	}
@@ -125,9 +129,24 @@ func (m *mover) hoistAll() {
 			case m.canHoist(v):
 				v.MoveBefore(m.preheader.Last())
 				m.changed = true
+			case v.Op >= ir.OpSDiv && v.Op <= ir.OpURem && (v.Type == ir.I32 || v.Type == ir.I64) && !m.Target.IsInterpreted() && m.runsOften(b):
+				m.hoistDivision(v)
 			}
 		}
 	}
+}
+
+// hoistDivision moves a division that the loop might not have made. Where that would trap, it divides by 1.
+func (m *mover) hoistDivision(v *ir.Value) {
+	b := m.outside(v)
+	x, y := b.Unary(ir.OpFreeze, v.Arg(0)), b.Unary(ir.OpFreeze, v.Arg(1))
+	is := func(v *ir.Value, n int64) *ir.Value { return b.Compare(ir.EQ, v, b.Const(v.Type, n)) }
+	traps := is(y, 0)
+	if v.Op == ir.OpSDiv || v.Op == ir.OpSRem {
+		traps = b.Binary(ir.OpOr, traps, b.Binary(ir.OpAnd, is(y, -1), is(x, analysis.MinSigned(v.Type.Bits()))))
+	}
+	v.ReplaceWith(b.Binary(v.Op, x, b.Select(traps, b.Const(v.Type, 1), y)))
+	m.changed = true
 }
 
 func (m *mover) hasInvariantArgs(v *ir.Value) bool {

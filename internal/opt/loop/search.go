@@ -10,9 +10,9 @@ import (
 
 // A search is a loop that only reads, and runs along one or two arrays until
 // their elements compare in some way: the length of a match or of a run, or the
-// place of a key. After each iteration that goes on, this pass skips, a vector
-// at a time, those that would go on too. The loop itself does the last one, so
-// its exits need no change. It expects rotated loops.
+// place of a key. Many end at once, so the first iteration is peeled off. Each
+// later one first skips, a vector at a time, those that would go on. The loop's
+// own body does the last one, so its exits need no change. It expects rotated loops.
 //
 // A vector may reach past where the loop stops, and so past its array. It is
 // read only if it lies in the same page as an element that the loop does read.
@@ -43,14 +43,30 @@ func Searches(ctx *pass.Context, f *ir.Func) bool {
 		return false
 	}
 	t, changed := Prepare(ctx, f)
+	var found []*analysis.Loop
 	for loop := range t.Innermost() {
-		if s := (search{Tools: t, loop: loop, pos: Pos(loop)}); onlyReads(loop) && s.recognize() {
-			ctx.Remark("search", f, s.pos, true, "search compares %d elements at a time", s.vector.Lanes())
-			s.addSkipping()
-			changed = true
+		if s := (search{Tools: t, loop: loop}); onlyReads(loop) && s.recognize() {
+			found = append(found, loop)
 		}
 	}
-	return changed
+	if len(found) == 0 {
+		return changed
+	}
+	for _, loop := range found {
+		Close(t.Dom, loop, &t.Updater)
+	}
+	for _, loop := range found {
+		t.peel(loop)
+	}
+	t, _ = Prepare(ctx, f)
+	for _, peeled := range found {
+		loop := t.Nest.Of(peeled.Header)
+		if s := (search{Tools: t, loop: loop, pos: Pos(loop)}); s.recognize() {
+			ctx.Remark("search", f, s.pos, true, "search compares %d elements at a time", s.vector.Lanes())
+			s.addSkipping()
+		}
+	}
+	return true
 }
 
 func onlyReads(loop *analysis.Loop) bool {
@@ -116,10 +132,10 @@ func (s *search) takeTest(test *ir.Value, leavesIfTrue bool) bool {
 	return true
 }
 
-// addSkipping numbers the iterations, and puts the skipping on the back edge.
+// addSkipping numbers the iterations, and puts the skipping between the header's phis and the rest of it.
 func (s *search) addSkipping() {
 	header, e := s.loop.Header, s.Inductions.Expander()
-	f, back := header.Func, s.loop.LatchIndex()
+	f, entry := header.Func, s.loop.EntryIndex()
 	s.expandInvariants(e)
 	var counters []*ir.Value
 	var steps []int64
@@ -127,14 +143,14 @@ func (s *search) addSkipping() {
 		r, _ := s.Inductions.Recurrence(phi, s.loop)
 		counters, steps = append(counters, phi), append(steps, r.Step.Const)
 	}
-	number, entry := newCounter(s.loop, f.Const(ir.I64, 0), f.Const(ir.I64, 1)), s.loop.EntryIndex()
-	resume := header.Pred(back).SplitEdge(header.Preds[back].Index)
-	reached := s.skip(resume.Pred(0).SplitEdge(resume.Preds[0].Index), resume, number.Next)
-	number.Phi.SetArg(back, reached)
-	b := ir.Before(resume.Last()).At(s.pos)
+	number := newCounter(s.loop, f.Const(ir.I64, 0), f.Const(ir.I64, 1))
+	body := header.SplitBefore(header.Body())
+	reached := s.skip(header, body, number.Phi)
+	number.Next.SetArg(0, reached)
+	b := ir.Before(body.Body()).At(s.pos)
 	for i, phi := range counters {
 		travelled := b.BinaryConst(ir.OpMul, b.Resize(ir.OpZExt, phi.Type.AsInt(), reached), steps[i])
-		phi.SetArg(back, b.Binary(Addition(phi.Type), phi.Arg(entry), travelled))
+		phi.ReplaceWith(b.Binary(Addition(phi.Type), phi.Arg(entry), travelled))
 	}
 }
 
@@ -155,12 +171,12 @@ func (s *search) expandInvariants(e analysis.Expander) {
 	}
 }
 
-// skip builds the way from one empty block to another, and returns the number of
+// skip builds the way from the end of one block to another, and returns the number of
 // the first iteration from a given one on that must be run.
 func (s *search) skip(from, to *ir.Block, first *ir.Value) *ir.Value {
 	f, pos, lanes := from.Func, s.pos, int64(s.vector.Lanes())
 	top, probe := f.NewBlock(), f.NewBlock()
-	from.Redirect(0, top)
+	ir.AtEnd(from).At(pos).Jump(top)
 	number, reached := top.NewPhi(ir.I64), to.NewPhi(ir.I64)
 	number.AddArg(first)
 

@@ -128,7 +128,9 @@ func (r *reducer) isStreamAddress(user *ir.Value, arg int) bool {
 
 func (r *reducer) findTest() {
 	r.test = r.Inductions.Trips(r.loop).CountAt(r.loop.Latch())
-	if r.test != nil && r.test.Block.Last().Arg(0).NumUses() > 1 {
+	// The few iterations that a faster loop leaves over do not repay a count that takes a select.
+	isRemainder := r.loop.Header.Hints&(ir.HintNoUnroll|ir.HintNoVectorize) != 0
+	if r.test != nil && (r.test.Block.Last().Arg(0).NumUses() > 1 || r.test.Guarded && isRemainder) {
 		r.test = nil
 	}
 }

@@ -19,7 +19,12 @@ const (
 	// foldingBudget is for a loop whose copies will fold, as they index a local array or a constant table.
 	foldingBudget = 400
 	// vectorBudget is for a loop that the vectorizer made, whose test already costs little.
-	vectorBudget  = 48
+	vectorBudget = 48
+	// roundsBudget is for the rounds of a hash or a cipher, which pass their state on through
+	// minPassedOn variables or more. Their copies lose those moves, and all that the round's number decides.
+	roundsBudget  = 3200
+	maxRounds     = 80
+	minPassedOn   = 2
 	hintedBudget  = 4000
 	partialBudget = 40
 	// movesWorth is added to it for each move that the copies save.
@@ -108,6 +113,9 @@ func (t *Tools) fullCount(loop *analysis.Loop, early bool, budget *int) *analysi
 	switch {
 	case hints&ir.HintUnroll != 0 && size <= hintedBudget:
 		return count
+	case copies <= maxRounds && size <= min(roundsBudget, 2**budget) && countPassedOn(loop) >= minPassedOn && !makesCalls(loop):
+		*budget -= size / 2
+		return count
 	case copies > maxFullTrips:
 		return nil
 	case hints&ir.HintNoVectorize != 0:
@@ -122,6 +130,15 @@ func (t *Tools) fullCount(loop *analysis.Loop, early bool, budget *int) *analysi
 	}
 	*budget -= size
 	return count
+}
+
+func makesCalls(loop *analysis.Loop) bool {
+	for v := range Values(loop) {
+		if v.Op.IsCall() {
+			return true
+		}
+	}
+	return false
 }
 
 // carriesFloat reports whether a loop computes a float from its previous value, in an order that must be kept.
@@ -171,25 +188,29 @@ func (t *Tools) indexesKnownMemory(loop *analysis.Loop, copies int) bool {
 
 // peelAll puts a copy of a closed loop before it for every iteration but the last.
 func (t *Tools) peelAll(loop *analysis.Loop, count *analysis.ExitCount) {
-	header := loop.Header
-	back := header.Preds[loop.LatchIndex()]
 	for range count.Max {
-		entry := header.Preds[loop.EntryIndex()]
-		var incoming []*ir.Value
-		for phi := range header.Phis() {
-			incoming = append(incoming, phi.Arg(loop.EntryIndex()))
-		}
-		outgoing := t.copyIteration(loop, incoming)
-		t.Cloner.Block(back.Block).Redirect(back.Index, header)
-		for phi := range header.Phis() {
-			phi.AddArg(outgoing[0])
-			outgoing = outgoing[1:]
-		}
-		entry.Block.Redirect(entry.Index, t.Cloner.Block(header))
+		t.peel(loop)
 		t.Cloner.Block(count.Block).JumpToSucc(1 - count.Exit)
 	}
-	header.Hints = 0
+	loop.Header.Hints = 0
 	count.Block.JumpToSucc(count.Exit)
+}
+
+// peel puts a copy of a closed loop's first iteration before it, with the cloner.
+func (t *Tools) peel(loop *analysis.Loop) {
+	header := loop.Header
+	entry, back := header.Preds[loop.EntryIndex()], header.Preds[loop.LatchIndex()]
+	var incoming []*ir.Value
+	for phi := range header.Phis() {
+		incoming = append(incoming, phi.Arg(loop.EntryIndex()))
+	}
+	outgoing := t.copyIteration(loop, incoming)
+	t.Cloner.Block(back.Block).Redirect(back.Index, header)
+	for phi := range header.Phis() {
+		phi.AddArg(outgoing[0])
+		outgoing = outgoing[1:]
+	}
+	entry.Block.Redirect(entry.Index, t.Cloner.Block(header))
 }
 
 // copyIteration copies a loop's blocks, given the values of the header's phis,
@@ -311,6 +332,7 @@ func (t *Tools) addUnrolledStage(loop *analysis.Loop, copies int64) {
 		t.fillWithCopies(p, stage)
 	}
 	p.Finish()
+	loop.Header.Hints |= ir.HintNoUnroll
 }
 
 // fillWithCopies completes a stage with a copy of the loop's one block for each of its iterations.

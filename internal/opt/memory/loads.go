@@ -118,6 +118,9 @@ func (w *forwarder) searchChain(b *ir.Block, location analysis.Location, t ir.Ty
 }
 
 func (w *forwarder) knownValue(load *ir.Value, location analysis.Location) *ir.Value {
+	if chosen := w.chosenValue(load, location); chosen != nil {
+		return chosen
+	}
 	if !w.isWorthSearching(load, location) {
 		return nil
 	}
@@ -132,6 +135,23 @@ func (w *forwarder) knownValue(load *ir.Value, location analysis.Location) *ir.V
 	w.typ, w.join, w.atJoin, w.queue = load.Type, top, location, w.queue[:0]
 	w.visited.Clear()
 	return w.mergeValues(load)
+}
+
+// chosenValue serves a load from one of two addresses whose values are both known, as after std::min.
+func (w *forwarder) chosenValue(load *ir.Value, location analysis.Location) *ir.Value {
+	choice := location.Pointer
+	if choice.Op != ir.OpSelect {
+		return nil
+	}
+	var found [2]source
+	for i := range found {
+		location.Pointer, w.history.budget = choice.Arg(1+i), searchBudget
+		if _, found[i] = w.searchChain(load.Block, location, load.Type); found[i].outcome != available {
+			return nil
+		}
+	}
+	b := ir.Before(load)
+	return b.Select(choice.Arg(0), found[0].value(b, load), found[1].value(b, load))
 }
 
 // isWorthSearching is false for most loads that no other access could serve.
