@@ -87,12 +87,16 @@ func (k *matrixKernel) header(depth int) string {
 		} else {
 			high = outer
 		}
+		if k.percent(15) {
+			high = pick(k.random, k.counters...) + pick(k.random, "", " + 3", " % 5")
+		}
 	case k.odd():
 		high = pick(k.random, "5", "16", "33")
 	}
 	header := "# = L; # < H; #++"
 	if k.odd() {
-		header = pick(k.random, "# = H; # > L; #--", "# = H; # > L; #--", "# = L; # <= H; #++", "# = L; # < H; # += 2", "# = L; # < H; # += 3")
+		header = pick(k.random, "# = H; # > L; #--", "# = H; # > L; #--", "# = L; # <= H; #++", "# = L; # < H; # += 2", "# = L; # < H; # += 3",
+			"# = L; # == L || # < H; #++")
 	}
 	return strings.NewReplacer("L", low, "H", high).Replace(header)
 }

@@ -91,6 +91,11 @@ func (n *nest) ofParameters(f form) bool {
 	return only
 }
 
+func (n *nest) dependsOnData(f form) (depends bool) {
+	n.eachSymbol(f, func(v *variable) { depends = depends || v.outside == nil && !v.isCounter })
+	return depends
+}
+
 // leadingTerm returns the index of a form's term of the highest degree.
 func leadingTerm(f form) (leading int) {
 	for i := range f.Terms {

@@ -113,6 +113,10 @@ func (n *nest) candidates(s *site, copies int64) (list []candidate) {
 	x := s.node()
 	trips := n.expectedTrips(s)
 	waits := n.waitsInside(s)
+	// Nothing can be said of the caches when subscripts depend on data.
+	if !waits && slices.ContainsFunc(innerReferences(x), func(r reference) bool { return n.dependsOnData(r.form) }) {
+		return nil
+	}
 	if x.allowed&canJam != 0 && (waits || n.hasWorkToShare(x)) {
 		for factor := int64(2); factor <= min(copies, 4) && float64(2*factor) <= trips; factor *= 2 {
 			jammed, what := n.jam(s, factor, 0), fmt.Sprintf("unrolled %d times and jammed", factor)

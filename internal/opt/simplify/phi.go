@@ -158,7 +158,8 @@ func (s *simplifier) distribute(v *ir.Value) *ir.Value {
 // distributeOverSelect is given what v makes of each side, where that is a constant.
 func (s *simplifier) distributeOverSelect(v, then, otherwise *ir.Value) *ir.Value {
 	choice := v.Arg(0)
-	if v.Type.Lanes() != choice.Type.Lanes() {
+	// A shuffle would have to move the condition's lanes too.
+	if v.Type.Lanes() != choice.Type.Lanes() || v.Op == ir.OpShuffle && choice.Arg(0).Type.IsVector() {
 		return nil
 	}
 	if v.Op == ir.OpICmp && choice.NumUses() == 1 && (then == nil) != (otherwise == nil) {
