@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -204,17 +205,15 @@ func showProgress(to *os.File, line string) (erase func()) {
 
 var errInterrupted = errors.New("whet was interrupted")
 
-// checkRun refuses the results of a further run if they are not about the run that was timed.
-func (o *observer) checkRun(failure string) error {
-	switch {
-	case o.isInterrupted():
+// checkRun refuses the results of a run that was cut short, and warns of one that ended otherwise than the first.
+func (o *observer) checkRun(results, failure string) error {
+	if o.isInterrupted() {
 		return errInterrupted
-	case failure == o.seen.Failure:
-		return nil
-	case failure == "":
-		return errors.New("the program did not fail in that run, as it did in the first")
 	}
-	return fmt.Errorf("in that run, unlike the first, the program %s", failure)
+	if failure != o.seen.Failure {
+		o.seen.Notes = append(o.seen.Notes, fmt.Sprintf("The %s are from a run in which the program %s, unlike the first.", results, cmp.Or(failure, "succeeded")))
+	}
+	return nil
 }
 
 func (o *observer) countIterations(streams Streams) error {
@@ -229,7 +228,7 @@ func (o *observer) countIterations(streams Streams) error {
 	if err != nil {
 		return err
 	}
-	if err := o.checkRun(run.ending.Failure()); err != nil {
+	if err := o.checkRun("iterations", run.ending.Failure()); err != nil {
 		return err
 	}
 	for i, l := range o.assembly.Hot {
@@ -241,7 +240,7 @@ func (o *observer) countIterations(streams Streams) error {
 func (o *observer) countLines(streams Streams) error {
 	coverage, err := o.Cover(o.inputs, o.Args, streams)
 	if err == nil {
-		err = o.checkRun(coverage.Failure())
+		err = o.checkRun("counts", coverage.Failure())
 	}
 	if err == nil {
 		o.seen.Counts, o.seen.Trace = &coverage.Total, &coverage.Trace
@@ -252,7 +251,7 @@ func (o *observer) countLines(streams Streams) error {
 func (o *observer) measureAccuracy(streams Streams) error {
 	report, err := o.ImproveProgram(o.inputs, RepairOptions{Args: o.Args, Stdin: streams.In, MinBits: repair.DefaultMinBits})
 	if err == nil {
-		err = o.checkRun(report.Failure)
+		err = o.checkRun("bits lost", report.Failure)
 	}
 	if err == nil {
 		o.seen.Accuracy = report

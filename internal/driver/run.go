@@ -122,7 +122,7 @@ func (e Ending) Failure() string {
 	return ""
 }
 
-// runToEnd hands the session's signals to a program from now on, and waits for it.
+// runToEnd hands the session's signals to a program, and waits for it.
 // started is called with the mutex held.
 func (s *Session) runToEnd(command *exec.Cmd, started func()) (Ending, error) {
 	s.mutex.Lock()
@@ -139,7 +139,7 @@ func (s *Session) runToEnd(command *exec.Cmd, started func()) (Ending, error) {
 	}
 	err = command.Wait()
 	s.mutex.Lock()
-	s.program = nil
+	s.program, s.programEnded = nil, time.Now()
 	s.mutex.Unlock()
 	if command.ProcessState == nil {
 		return Ending{}, err

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/whet-compiler/whet/internal/codegen/x86"
 	"github.com/whet-compiler/whet/internal/cuda/precompiled"
@@ -86,14 +87,15 @@ type Session struct {
 
 	// mutex guards the rest. An interrupted session never unlocks it, so that
 	// nothing new appears after the clean-up.
-	mutex       sync.Mutex
-	scratch     string
-	numScratch  int
-	temporaries []string
-	tools       map[*os.Process]bool
-	program     *os.Process
-	numRuns     int
-	// wasInterrupted says that a signal has come since a program was started.
+	mutex        sync.Mutex
+	scratch      string
+	numScratch   int
+	temporaries  []string
+	tools        map[*os.Process]bool
+	program      *os.Process
+	numRuns      int
+	programEnded time.Time
+	// wasInterrupted says that a signal has come for a program.
 	wasInterrupted bool
 	// imports are the inputs that other inputs have named.
 	imports []os.FileInfo

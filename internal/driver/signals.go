@@ -9,6 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// signalDelay is the most time that whet may need to notice a signal on a busy machine.
+const signalDelay = time.Second
+
 // signalStatus is the exit status by which shells report death by a signal.
 func signalStatus(number syscall.Signal) int { return 128 + int(number) }
 
@@ -44,6 +47,12 @@ func (s *Session) interrupt(number syscall.Signal) {
 		if !sentByTerminal(number) {
 			_ = s.program.Signal(number) // it may have just ended
 		}
+		s.mutex.Unlock()
+		return
+	}
+	// A signal for the whole process group may end the program before whet has seen it. The run's results must not be lost to it.
+	if time.Since(s.programEnded) < signalDelay {
+		s.wasInterrupted, s.programEnded = true, time.Time{}
 		s.mutex.Unlock()
 		return
 	}

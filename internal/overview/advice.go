@@ -160,7 +160,7 @@ func (b *builder) explain(l Loop) string {
 			return text + " It is not vectorized: " + reason + "."
 		}
 	}
-	return text + " " + l.Verdict.Advice
+	return text + " " + l.Advice
 }
 
 // explainLine names the library function that has most of a line's time, or else says how often it runs.

@@ -13,7 +13,7 @@ const nameAndSourceWidth = 50
 type graphPrinter struct {
 	*Profile
 	*graph
-	strings.Builder
+	text strings.Builder
 	// indexes has each function's [n], or nothing if it is hidden.
 	indexes []string
 	// The widths of the columns.
@@ -34,7 +34,7 @@ func (p *Profile) GraphText() string {
 	}
 	g.printHeader(len(p.Functions) - len(shown))
 	if len(shown) == 0 {
-		return g.String()
+		return g.text.String()
 	}
 	g.rule("=")
 	g.row("", "", "", "  Caller")
@@ -44,32 +44,32 @@ func (p *Profile) GraphText() string {
 	for _, function := range shown {
 		g.printFunction(function)
 	}
-	return g.String()
+	return g.text.String()
 }
 
 func (g *graphPrinter) printHeader(hidden int) {
 	divisor, unit := g.scale()
 	amount := func(value float64) string { return fmt.Sprintf("%.0f%s", value/divisor, unit) }
-	g.WriteString("Profiling results\n-----------------\n")
-	fmt.Fprintf(g, "  Total %s observed: %s", g.measure(), amount(float64(g.Total)))
+	g.text.WriteString("Profiling results\n-----------------\n")
+	fmt.Fprintf(&g.text, "  Total %s observed: %s", g.measure(), amount(float64(g.Total)))
 	if g.ProcessTime > 0 {
-		fmt.Fprintf(g, " (out of %dms)", g.ProcessTime.Milliseconds())
+		fmt.Fprintf(&g.text, " (out of %dms)", g.ProcessTime.Milliseconds())
 	}
 	if g.Count > 0 {
-		fmt.Fprintf(g, "\n  Number of samples taken: %d", g.Count)
+		fmt.Fprintf(&g.text, "\n  Number of samples taken: %d", g.Count)
 		if gap := float64(g.Total) / float64(g.Count); g.isTime() && gap >= 10*divisor {
-			fmt.Fprintf(g, " (once every %s)", amount(gap))
+			fmt.Fprintf(&g.text, " (once every %s)", amount(gap))
 		} else if g.isTime() {
-			fmt.Fprintf(g, " (once every %.2g%s)", gap/divisor, unit)
+			fmt.Fprintf(&g.text, " (once every %.2g%s)", gap/divisor, unit)
 		}
 	}
 	if hidden > 0 {
-		fmt.Fprintf(g, "\n  (Hiding functions with self<%.1f%% and local<%.1f%%: %d of %d hidden)", 100*minorSelf, 100*minorEdge, hidden, len(g.Functions))
+		fmt.Fprintf(&g.text, "\n  (Hiding functions with self<%.1f%% and local<%.1f%%: %d of %d hidden)", 100*minorSelf, 100*minorEdge, hidden, len(g.Functions))
 	}
 	for _, note := range g.Notes {
-		g.WriteString("\n  " + note)
+		g.text.WriteString("\n  " + note)
 	}
-	g.WriteString("\n\n")
+	g.text.WriteString("\n\n")
 }
 
 func (g *graphPrinter) printFunction(function int) {
@@ -106,12 +106,12 @@ func (g *graphPrinter) figure(value int64) string {
 }
 
 func (g *graphPrinter) row(index, total, self, rest string) {
-	fmt.Fprintf(g, " %*s  %*s  %*s  %s\n", g.index, index, g.total, total, g.self, self, rest)
+	fmt.Fprintf(&g.text, " %*s  %*s  %*s  %s\n", g.index, index, g.total, total, g.self, self, rest)
 }
 
 func (g *graphPrinter) rule(character string) {
 	const gaps = 7
-	g.WriteString(strings.Repeat(character, g.index+g.total+g.self+g.name+gaps) + "\n")
+	g.text.WriteString(strings.Repeat(character, g.index+g.total+g.self+g.name+gaps) + "\n")
 }
 
 func cutLeft(text string, width int) string {
