@@ -21,12 +21,19 @@ func OptimizeBril(p *bril.Program, passes []string) (*bril.Program, error) {
 }
 
 // translateBril returns a module for native code.
-func (s *Session) translateBril(name, text string) (*ir.Module, error) {
-	p, err := s.linkBril(name, text)
+func (s *Session) translateBril(u *unit, text string) (*ir.Module, error) {
+	p, err := s.linkBril(u.input.Name(), text)
 	if err != nil {
 		return nil, err
 	}
-	return toir.Native(p)
+	if u.countsPath != "" && p.Source.IsJSON {
+		return nil, problem("%s is JSON, and coverage needs the lines of Bril's text form", u.input.Name()).WithHint("`whet bril text` converts it")
+	}
+	module, err := toir.Native(p, u.countsPath != "")
+	if err != nil {
+		return nil, err
+	}
+	return module, s.addCounters(u, module)
 }
 
 // optimizeBril gives Bril in place of the IR's text.

@@ -249,7 +249,7 @@ func (s *Session) parse(u *unit, text string) (*ir.Module, error) {
 	case FPCore:
 		return fpcore.Program(input.Name(), text)
 	case Bril:
-		return s.translateBril(input.Name(), text)
+		return s.translateBril(u, text)
 	}
 	module, err := llvm.Read(input.textName(), text, s.readerOptions(u))
 	if err == nil {

@@ -16,6 +16,9 @@ import (
 
 // compileCounted compiles a unit with counters, and with its unused functions unless they bring an error of their own.
 func (s *Session) compileCounted(u *unit, stage Stage) ([]byte, error) {
+	if kind := u.input.Language.Kind; kind == WhetText || kind == FPCore {
+		return nil, problem("%s cannot be counted: coverage is for C, C++, CUDA, LLVM IR and Bril", u.input.Name())
+	}
 	u.positions, u.keepNames = true, true
 	whole := *u
 	if u.input.Language.Kind != Source || s.findUnused(&whole) != nil || !whole.hasUnused() {
@@ -86,7 +89,9 @@ func (s *Session) addCounters(u *unit, module *ir.Module) error {
 		if err != nil {
 			return err
 		}
-		u.counting = instrument.New(module, instrument.Options{Directory: directory, SystemDirectories: s.systemDirectories(u.input)})
+		u.counting = instrument.New(module, instrument.Options{
+			Directory: directory, SystemDirectories: s.systemDirectories(u.input), IsBril: u.input.Language.Kind == Bril,
+		})
 	}
 	u.counting.Count(module)
 	if !u.hasUnused() {

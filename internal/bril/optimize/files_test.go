@@ -30,7 +30,7 @@ func TestFiles(t *testing.T) {
 		compare(c.T, p, result, args...)
 		compare(c.T, p, optimized(c.T, optimized(c.T, p, opt.ToSSA), opt.FromSSA), args...)
 		if _, found := c.Section("refusal"); found {
-			_, err := toir.Native(p)
+			_, err := toir.Native(p, false)
 			if err == nil {
 				c.Fatal("native code is not refused")
 			}

@@ -185,7 +185,9 @@ func (b *body) translateBlock(block *sourceBlock) {
 	last := &bril.Instr{Op: bril.OpNop, Pos: b.source.Pos}
 	for i := range block.Instrs {
 		last = &block.Instrs[i]
-		b.moveTo(last.Pos)
+		if b.moveTo(last.Pos); b.program.marked {
+			b.Unary(ir.OpFreeze, b.Undef(ir.I1))
+		}
 		if b.program.native {
 			b.checkAssigned(last)
 		}

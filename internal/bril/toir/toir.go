@@ -35,9 +35,9 @@ type Unit struct {
 
 type translator struct {
 	Unit
-	native bool
-	byName map[string]*bril.Function
-	tags   map[bril.Type]*ir.AccessTag
+	native, marked bool
+	byName         map[string]*bril.Function
+	tags           map[bril.Type]*ir.AccessTag
 	// root makes accesses of different types known to be apart. It is nil if a
 	// program may give a cell several types.
 	root *ir.AccessType
@@ -58,11 +58,13 @@ func ForBril(p *bril.Program) (Unit, error) {
 }
 
 // Native checks a linked program and translates it into a module whose main calls Runtime.
-func Native(p *bril.Program) (*ir.Module, error) {
+// If marked is set, each instruction begins with an unused OpFreeze, since many leave no other trace.
+func Native(p *bril.Program, marked bool) (*ir.Module, error) {
 	t, err := newTranslator(p, true)
 	if err != nil {
 		return nil, err
 	}
+	t.marked = marked
 	var refusals []error
 	for _, f := range p.Functions {
 		if refusal := t.translate(f); refusal != nil {

@@ -38,6 +38,11 @@ func (f *function) describeDecisions() {
 			d.add(c.value.Arg(0), c.value, func() []counts.Value { return f.measure(c.value.Arg(0), c.value, f.runs(c.node)) })
 		}
 		switch end := b.Last(); {
+		case f.unit.isBril:
+			// Run-time checks are the branches that have a likelihood.
+			if at, found := f.siteOf(end); found && end.Op == ir.OpBranch && end.Aux == 0 {
+				d.addAt(at, func() []counts.Value { return f.ways(b) })
+			}
 		case end.Op == ir.OpJump:
 			d.addLastOperand(b)
 		case end.Op == ir.OpBranch && !isHousekeeping(b.Succ(0).Name) && !isHousekeeping(b.Succ(1).Name):
@@ -60,7 +65,13 @@ func (d decisions) add(tested, user *ir.Value, ways func() []counts.Value) {
 			at, found = d.siteOf(v)
 		}
 	}
-	if !found || d.lineAt[at.key()] == nil || at.excludesBranches(at.number) {
+	if found {
+		d.addAt(at, ways)
+	}
+}
+
+func (d decisions) addAt(at site, ways func() []counts.Value) {
+	if d.lineAt[at.key()] == nil || at.excludesBranches(at.number) {
 		return
 	}
 	if ways := ways(); len(ways) > 1 {

@@ -17,12 +17,15 @@ type Options struct {
 	Directory string
 	// SystemDirectories hold the headers that are left out.
 	SystemDirectories []string
+	// IsBril says that the module is from toir.Native, with its instructions marked.
+	IsBril bool
 }
 
 // Unit is a translation unit on its way to counting: Count takes its modules
 // before the optimizer does, and Finish afterwards.
 type Unit struct {
 	host        *ir.Module
+	isBril      bool
 	description counts.Unit
 	sources     sources
 	// counters stands for the running thread's counters. To the optimizer it is
@@ -32,7 +35,7 @@ type Unit struct {
 
 // New starts on the unit whose object will be made from a module.
 func New(host *ir.Module, options Options) *Unit {
-	u := &Unit{host: host}
+	u := &Unit{host: host, isBril: options.IsBril}
 	u.sources = newSources(options, host.SourceFile, &u.description)
 	u.counters = u.define("counters", &ir.Data{Unescaped: true})
 	u.counters.ThreadLocal, u.counters.Retained = true, true
@@ -121,8 +124,11 @@ func (f *function) instrument() {
 	f.buildGraph()
 	f.countEdges()
 	if start := f.firstLine(); start > 0 && !f.home.excludesLine(start) {
-		d := &f.unit.description
-		d.Functions = append(d.Functions, counts.Function{Place: f.place(f.home, start), Name: f.Name(), Calls: f.edges[entryEdge].count})
+		d, name := &f.unit.description, f.Name()
+		if f.unit.isBril {
+			name = f.Subprogram.Name
+		}
+		d.Functions = append(d.Functions, counts.Function{Place: f.place(f.home, start), Name: name, Calls: f.edges[entryEdge].count})
 	}
 	f.describeLines()
 	f.describeDecisions()

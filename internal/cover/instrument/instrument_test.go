@@ -44,7 +44,7 @@ func atBothLevels(t *testing.T, name string, test func(t *testing.T, optimize bo
 // TestFiles checks programs against their comments. After //= come a line's count and,
 // in brackets, the ways of each decision. A line without one must have no record.
 func TestFiles(t *testing.T) {
-	for _, name := range []string{"statements.c", "endings.c", "threads.c", "objects.cpp", "kernels.cu"} {
+	for _, name := range []string{"statements.c", "endings.c", "threads.c", "objects.cpp", "kernels.cu", "sum.bril"} {
 		atBothLevels(t, name, func(t *testing.T, optimize bool) { checkFile(t, filepath.Join("testdata", name), optimize) })
 	}
 }
@@ -57,7 +57,7 @@ func checkFile(t *testing.T, path string, optimize bool) {
 	_, section := cover(t, path, optimize)
 	got, wantedCalls := describeLines(section), map[string]uint64{}
 	for i, line := range strings.Split(string(text), "\n") {
-		if list, isCalls := strings.CutPrefix(line, "// calls:"); isCalls {
+		if list, isCalls := strings.CutPrefix(strings.TrimLeft(line, "/#"), " calls:"); isCalls {
 			for pair := range slices.Chunk(strings.Fields(strings.ReplaceAll(list, ",", "")), 2) {
 				wantedCalls[pair[0]], _ = strconv.ParseUint(pair[1], 10, 64)
 			}

@@ -52,6 +52,7 @@ func (f *function) mark(n int32, at site) {
 // codeAt returns the site of an instruction, if reaching it means that its line runs.
 func (f *function) codeAt(v *ir.Value) (site, bool) {
 	switch {
+	case f.unit.isBril && v.Op != ir.OpFreeze:
 	case f.isCleanup[v.Block.ID], v.Op.IsProjection():
 	case v.Op == ir.OpPhi, v.Op == ir.OpAlloca, v.Op == ir.OpUnreachable:
 	// A branch has the position of its statement, and its condition has code of its own.
