@@ -60,6 +60,7 @@ var passes = []Pass{
 	{Name: "copies", Summary: "Remove temporaries, and narrow copies and fills", Func: memory.OptimizeCopies, MachineOnly: true},
 
 	{Name: "rotate", Summary: "Move exit tests to the bottom of loops", Func: loop.Rotate},
+	{Name: "tallies", Summary: "Move coverage counters out of loop nests, into copies that only count", Func: loop.Tallies, MachineOnly: true},
 	{Name: "licm", Summary: "Move invariant code, and memory that can live in a register, out of loops", Func: loop.LICM},
 	{Name: "unswitch", Summary: "Move invariant branches out of loops", Func: loop.Unswitch},
 	{Name: "indvars", Summary: "Widen and merge counters, compute exit values, and delete idle loops", Func: loop.IndVars},

@@ -54,6 +54,7 @@ var optimized = slices.Concat(
 	cleanedUp("thread", tidy),
 	cleanedUp("switchtable", tidy),
 	cleanedUp("rotate", tidy),
+	cleanedUp("tallies", run("dce"), tidy),
 	run("licm"),
 	cleanedUp("unswitch", run("licm")),
 	run("indvars"),

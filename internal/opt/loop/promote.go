@@ -78,7 +78,7 @@ func (m *mover) findCell(store *ir.Value) (cell, bool) {
 func (m *mover) promote(c *cell) bool {
 	f := m.preheader.Func
 	readable := analysis.Dereferenceable(f, c.Pointer, c.Size)
-	writable := readable && (m.isOwn(c.Pointer) || m.isThreadsOwn(c.Pointer))
+	writable := readable && (m.isOwn(c.Pointer) || m.isCheapTally(c.Pointer))
 	hasLoad := false
 	for _, v := range c.accesses {
 		readable = readable || m.certain.Has(v.ID)
@@ -152,12 +152,11 @@ func (m *mover) isOwn(pointer *ir.Value) bool {
 	})
 }
 
-// isThreadsOwn is isOwn for a variable that no other thread can find, as coverage counters are.
+// isCheapTally is isOwn for a variable that no other thread can find, as coverage counters are.
 // There may be many of those, so only a loop that could be vectorized is given their registers.
-func (m *mover) isThreadsOwn(pointer *ir.Value) bool {
+func (m *mover) isCheapTally(pointer *ir.Value) bool {
 	const maxBlocks = 10
-	object := analysis.UnderlyingObject(pointer)
-	return m.loop.Height == 0 && len(m.loop.Blocks) <= maxBlocks && object.Op == ir.OpThreadAddr && object.Symbol().Data != nil && object.Symbol().Data.Unescaped
+	return m.loop.Height == 0 && len(m.loop.Blocks) <= maxBlocks && isThreadsOwn(pointer)
 }
 
 // forwardStores turns a cell's loads into copies of the values stored. They
