@@ -39,8 +39,8 @@ type Value int32
 
 // Sum is a count that follows from others.
 type Sum struct {
-	Plus  []Value `json:"+,omitempty"`
-	Minus []Value `json:"-,omitempty"`
+	Plus  []Value `json:"p,omitempty"`
+	Minus []Value `json:"m,omitempty"`
 }
 
 // Place is a line of one of the unit's sources.
