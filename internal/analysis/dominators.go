@@ -1,6 +1,9 @@
 package analysis
 
-import "github.com/whet-compiler/whet/internal/ir"
+import (
+	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/reuse"
+)
 
 // DomTree is a function's dominator tree. Unreachable blocks are not in it.
 type DomTree struct {
@@ -20,15 +23,16 @@ type domNode struct {
 func Dominators(f *ir.Func) *DomTree {
 	c := cacheOf(f)
 	if c.dominators == nil {
-		c.dominators = newDomTree(f)
+		c.dominators = c.buffers.trees.take()
+		c.dominators.compute(c.searched(f), c.buffers)
 	}
 	return c.dominators
 }
 
-func newDomTree(f *ir.Func) *DomTree {
-	order := ReversePostorder(f)
-	t := &DomTree{nodes: make([]domNode, f.NumBlocks()), Preorder: make([]*ir.Block, len(order))}
-	t.findParents(f, len(order))
+func (t *DomTree) compute(s *search, buffers *Buffers) {
+	order := s.reversePostorder
+	t.nodes, t.Preorder = reuse.Zeroed(t.nodes, len(s.number)), reuse.Resized(t.Preorder, len(order))
+	t.findParents(s.nodes, s.number)
 	for i := len(order) - 1; i >= 0; i-- {
 		node := &t.nodes[order[i].ID]
 		node.size++
@@ -36,7 +40,8 @@ func newDomTree(f *ir.Func) *DomTree {
 			t.nodes[node.parent.ID].size += node.size
 		}
 	}
-	placed := make([]int32, f.NumBlocks())
+	placed := reuse.Zeroed(buffers.placed, len(t.nodes))
+	buffers.placed = placed
 	for _, b := range order {
 		node := &t.nodes[b.ID]
 		if p := node.parent; p != nil {
@@ -46,39 +51,13 @@ func newDomTree(f *ir.Func) *DomTree {
 		}
 		t.Preorder[node.index] = b
 	}
-	return t
-}
-
-// searchNode is a block's state in findParents. Numbers are depth-first
-// preorder from 1, and 0 is none.
-type searchNode struct {
-	block                       *ir.Block
-	idom, semi, ancestor, label int32
-	nextSucc                    int32
 }
 
 // findParents is the Semi-NCA algorithm of Georgiadis, Tarjan and Werneck.
 // The simpler iterative algorithm is quadratic on a long chain of tests that
 // all leave to one block.
-func (t *DomTree) findParents(f *ir.Func, reachable int) {
-	number := make([]int32, f.NumBlocks())
-	nodes := make([]searchNode, 2, reachable+1)
-	nodes[1], number[f.Entry().ID] = searchNode{block: f.Entry(), semi: 1, label: 1}, 1
-	for at := int32(1); at != 0; {
-		node := &nodes[at]
-		if int(node.nextSucc) == len(node.block.Succs) {
-			at = node.idom
-			continue
-		}
-		next := node.block.Succ(int(node.nextSucc))
-		node.nextSucc++
-		if number[next.ID] == 0 {
-			n := int32(len(nodes))
-			nodes = append(nodes, searchNode{block: next, idom: at, ancestor: at, semi: n, label: n})
-			number[next.ID], at = n, n
-		}
-	}
-	var path []int32
+func (t *DomTree) findParents(nodes []searchNode, number []int32) {
+	path := make([]int32, 0, 64)
 	for n := int32(len(nodes)) - 1; n > 1; n-- {
 		for _, e := range nodes[n].block.Preds {
 			pred := number[e.Block.ID]

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/reuse"
 )
 
 // Loop is a natural loop: a header, and the blocks that it dominates and that lead back to it.
@@ -38,48 +39,62 @@ type LoopNest struct {
 
 	innermost []*Loop
 	place     []int32
+	// arranged is the storage of Order, if there are loops.
+	arranged []*ir.Block
 }
 
 // Loops returns f's loop nest.
 func Loops(f *ir.Func) *LoopNest {
 	c := cacheOf(f)
 	if c.loops == nil {
-		c.loops = newLoopNest(f)
+		c.loops = c.buffers.nests.take()
+		c.loops.compute(f, c.buffers)
 	}
 	return c.loops
 }
 
-func newLoopNest(f *ir.Func) *LoopNest {
+func (n *LoopNest) compute(f *ir.Func, buffers *Buffers) {
 	order := ReversePostorder(f)
-	nest := &LoopNest{Order: order, innermost: make([]*Loop, f.NumBlocks()), place: make([]int32, f.NumBlocks())}
+	n.Loops, n.Order, n.Irreducible = n.Loops[:0], order, false
+	n.innermost, n.place = reuse.Zeroed(n.innermost, f.NumBlocks()), reuse.Zeroed(n.place, f.NumBlocks())
 	for i, b := range order {
-		nest.place[b.ID] = int32(i)
+		n.place[b.ID] = int32(i)
 	}
-	var work []*ir.Block
+	work := buffers.work
 	for i, header := range slices.Backward(order) {
 		for _, e := range header.Preds {
 			switch {
-			case nest.place[e.Block.ID] < int32(i):
+			case n.place[e.Block.ID] < int32(i):
 			case Dominators(f).Dominates(header, e.Block):
 				work = append(work, e.Block)
 			default:
-				nest.Irreducible = true
+				n.Irreducible = true
 			}
 		}
 		if len(work) > 0 {
-			work = nest.discover(Dominators(f), header, work)
+			work = n.discover(Dominators(f), header, work)
 		}
 	}
-	if len(nest.Loops) > 0 {
-		nest.arrange(order)
+	if buffers.work = work; len(n.Loops) > 0 {
+		n.arrange(order)
 	}
-	return nest
+}
+
+// addLoop reuses a loop of the nest's earlier life, if there is one.
+func (n *LoopNest) addLoop(header *ir.Block) *Loop {
+	count := len(n.Loops)
+	n.Loops = slices.Grow(n.Loops, 1)[:count+1]
+	if n.Loops[count] == nil {
+		n.Loops[count] = new(Loop)
+	}
+	loop := n.Loops[count]
+	*loop = Loop{Header: header, Children: loop.Children[:0], nest: n, size: 1}
+	return loop
 }
 
 // discover walks back from the latches in work. Inner loops are already known.
 func (n *LoopNest) discover(dom *DomTree, header *ir.Block, work []*ir.Block) []*ir.Block {
-	loop := &Loop{Header: header, nest: n, size: 1}
-	n.Loops = append(n.Loops, loop)
+	loop := n.addLoop(header)
 	n.innermost[header.ID] = loop
 	for len(work) > 0 {
 		b := work[len(work)-1]
@@ -115,7 +130,8 @@ func (l *Loop) outermostSoFar() *Loop {
 
 // arrange makes each loop contiguous in Order, and links the tree.
 func (n *LoopNest) arrange(order []*ir.Block) {
-	n.Order = make([]*ir.Block, len(order))
+	n.arranged = reuse.Resized(n.arranged, len(order))
+	n.Order = n.arranged
 	n.Loops = n.Loops[:0]
 	var outside int32
 	take := func(loop *Loop, count int32) int32 {

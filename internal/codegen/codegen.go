@@ -42,7 +42,8 @@ func Compile(m *ir.Module, options Options) ([]byte, error) {
 		})
 	}
 	code := make([]*object.Code, len(funcs))
-	err := parallel.Each(len(compilers), len(funcs), func(worker, i int) (err error) {
+	size := func(i int) int { return funcs[i].NumValues() }
+	err := parallel.LargestFirst(len(compilers), len(funcs), size, func(worker, i int) (err error) {
 		defer parallel.Recover(&err, func() string { return "generating code for function " + funcs[i].Name() })
 		code[i], err = compileFunc(compilers[worker], funcs[i], options)
 		return err

@@ -3,16 +3,9 @@ package ir
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"strings"
 )
-
-// Each function holds one Value for each distinct constant, so equal constants
-// are the same pointer.
-type constKey struct {
-	typ Type
-	op  uint32
-	aux int64
-}
 
 type addrKey struct {
 	symbol *Symbol
@@ -24,10 +17,14 @@ type dataKey struct {
 	bytes string
 }
 
+// Each function holds one Value for each distinct constant, so equal constants
+// are the same pointer.
 type constants struct {
-	numbers map[constKey]*Value
-	addrs   map[addrKey]*Value
-	data    map[dataKey]*Value
+	// numbers is an open hash table, at most half full, of OpConst and OpUndef.
+	numbers    []*Value
+	numNumbers int
+	addrs      map[addrKey]*Value
+	data       map[dataKey]*Value
 }
 
 func intern[K comparable](f *Func, table *map[K]*Value, key K, op Op, t Type) (v *Value, isNew bool) {
@@ -37,19 +34,53 @@ func intern[K comparable](f *Func, table *map[K]*Value, key K, op Op, t Type) (v
 	if *table == nil {
 		*table = map[K]*Value{}
 	}
-	v = f.NewValue(op, t)
+	v = f.newConstant(op, t)
 	(*table)[key] = v
-	f.floating = append(f.floating, v)
 	return v, true
+}
+
+func (f *Func) newConstant(op Op, t Type) *Value {
+	v := f.NewValue(op, t)
+	f.floating = append(f.floating, v)
+	return v
+}
+
+// number interns the constants that are asked for too often for a map.
+func (f *Func) number(op Op, t Type, n int64) *Value {
+	c := &f.constants
+	if 2*c.numNumbers >= len(c.numbers) {
+		old := c.numbers
+		c.numbers = make([]*Value, max(16, 2*len(old)))
+		for _, v := range old {
+			if v != nil {
+				*c.slot(v.Op, v.Type, v.Aux) = v
+			}
+		}
+	}
+	slot := c.slot(op, t, n)
+	if *slot == nil {
+		*slot = f.newConstant(op, t)
+		(*slot).Aux = n
+		c.numNumbers++
+	}
+	return *slot
+}
+
+// slot returns where a number is in the table, or belongs.
+func (c *constants) slot(op Op, t Type, n int64) **Value {
+	const golden = 0x9e3779b97f4a7c15
+	mask := uint64(len(c.numbers) - 1)
+	for i := (uint64(n) + uint64(t)*golden) * golden >> bits.LeadingZeros64(mask); ; i = (i + 1) & mask {
+		if v := c.numbers[i]; v == nil || v.Aux == n && v.Type == t && v.Op == op {
+			return &c.numbers[i]
+		}
+	}
 }
 
 // Const returns an integer or pointer constant, truncated or sign-extended to
 // t, or the f16, f32 or f64 with the given bits. A vector repeats it.
 func (f *Func) Const(t Type, n int64) *Value {
-	n = SignExtend(n, t.ElemBits())
-	v, _ := intern(f, &f.constants.numbers, constKey{t, uint32(OpConst), n}, OpConst, t)
-	v.Aux = n
-	return v
+	return f.number(OpConst, t, SignExtend(n, t.ElemBits()))
 }
 
 // Zero returns the constant of any type whose bits are all clear.
@@ -77,10 +108,7 @@ func (f *Func) Float(t Type, x float64) *Value {
 }
 
 // Undef returns the undefined value of a type.
-func (f *Func) Undef(t Type) *Value {
-	v, _ := intern(f, &f.constants.numbers, constKey{typ: t, op: uint32(OpUndef)}, OpUndef, t)
-	return v
-}
+func (f *Func) Undef(t Type) *Value { return f.number(OpUndef, t, 0) }
 
 // Addr returns the address of a symbol that is not thread-local, plus an offset.
 func (f *Func) Addr(symbol *Symbol, offset int64) *Value {

@@ -29,10 +29,10 @@ type Func struct {
 	shape     uint32
 	hasBody   bool
 
-	// Nodes are cut from chunks, which keeps the allocator and collector idle.
-	freeValues []Value
-	freeUses   []Use
-	freeBlocks []Block
+	// Constants and parameters lie apart from instructions, since they never move.
+	values, fixed store[Value]
+	uses          store[Use]
+	blocks        store[Block]
 }
 
 // Name returns the function's symbol name.
@@ -76,7 +76,7 @@ func (f *Func) DropBody() {
 
 // NewBlock appends an empty block.
 func (f *Func) NewBlock() *Block {
-	b := &cut(&f.freeBlocks, 1, f.NumBlocks())[0]
+	b := &f.blocks.cut(1, f.NumBlocks())[0]
 	b.ID, b.Func = f.numBlocks, f
 	b.Preds, b.Succs = b.predStore[:0], b.succStore[:0]
 	if f.numBlocks++; !f.hasBody {
@@ -89,7 +89,12 @@ func (f *Func) NewBlock() *Block {
 
 // NewValue makes an instruction that is in no block yet. Most code wants a Builder.
 func (f *Func) NewValue(op Op, t Type, args ...*Value) *Value {
-	v := &cut(&f.freeValues, 1, f.NumValues())[0]
+	var v *Value
+	if op.IsFloating() {
+		v = &f.fixed.cut(1, len(f.floating))[0]
+	} else {
+		v = &f.values.cut(1, f.NumValues())[0]
+	}
 	v.ID, v.Op, v.Type = f.numValues, op, t
 	f.numValues++
 	if len(args) > 0 {
@@ -103,17 +108,7 @@ func (f *Func) NewValue(op Op, t Type, args ...*Value) *Value {
 	return v
 }
 
-func (f *Func) newUses(n int) []Use { return cut(&f.freeUses, n, f.NumValues()) }
-
-// cut takes n zeroed nodes from a chunk. Chunks grow with the nodes in use.
-func cut[T any](free *[]T, n, inUse int) []T {
-	if len(*free) < n {
-		*free = make([]T, max(n, min(max(inUse/2, 4), 256)))
-	}
-	nodes := (*free)[:n:n]
-	*free = (*free)[n:]
-	return nodes
-}
+func (f *Func) newUses(n int) []Use { return f.uses.cut(n, f.NumValues()) }
 
 // Values yields every instruction, as Block.Values does, of the blocks that
 // exist when it starts.
@@ -131,29 +126,6 @@ func (f *Func) Values() iter.Seq[*Value] {
 
 // Constants returns the constants made so far, used or not.
 func (f *Func) Constants() []*Value { return f.floating }
-
-// Renumber makes IDs dense again, in the order of Blocks, and so outdates every side table.
-func (f *Func) Renumber() {
-	f.numValues, f.numBlocks = 0, 0
-	number := func(v *Value) {
-		v.ID = f.numValues
-		f.numValues++
-	}
-	for _, v := range f.Params {
-		number(v)
-	}
-	for _, v := range f.floating {
-		number(v)
-	}
-	for _, b := range f.Blocks {
-		b.ID = f.numBlocks
-		f.numBlocks++
-		for v := b.first; v != nil; v = v.next {
-			number(v)
-		}
-	}
-	f.shape++
-}
 
 // SetValueName records the user's name for a value. Names only serve output.
 func (f *Func) SetValueName(v *Value, name string) {

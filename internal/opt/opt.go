@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/diag"
 	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/ir/verify"
@@ -164,6 +165,9 @@ type worker struct {
 	// pass, the version in which it last found nothing to do.
 	version int
 	idleAt  []int
+
+	pool    ir.Pool
+	buffers analysis.Buffers
 }
 
 func (w *worker) runModule(p *Pass) (err error) {
@@ -182,7 +186,15 @@ func (w *worker) runModule(p *Pass) (err error) {
 func (w *worker) runFunc(steps []plannedStep, f *ir.Func) (err error) {
 	defer parallel.Recover(&err, func() string { return fmt.Sprintf("in pass %s on function %s", w.running.Name, f.Name()) })
 	w.version++
+	f.Borrow(&w.pool)
+	w.buffers.Lend(f)
 	w.runSteps(steps, f)
+	w.buffers.TakeBack(f)
+	// Whoever asks for single passes may hold on to instructions.
+	if w.Optimize && len(w.Passes) == 0 {
+		f.Compact(&w.pool)
+	}
+	f.Borrow(nil)
 	return nil
 }
 
@@ -194,6 +206,7 @@ func (w *worker) runSteps(steps []plannedStep, f *ir.Func) {
 		w.running = s.Pass
 		changed := s.Func(&w.context, f)
 		w.report(f, changed)
+		w.buffers.Recycle()
 		if !changed {
 			w.idleAt[s.index] = w.version
 			continue

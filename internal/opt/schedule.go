@@ -14,7 +14,8 @@ func (r *runner) runFuncs(steps []plannedStep) error {
 		return r.runCalleesFirst(steps)
 	}
 	funcs := r.module.Funcs()
-	return parallel.Each(len(r.workers), len(funcs), func(worker, i int) error {
+	size := func(i int) int { return funcs[i].NumValues() }
+	return parallel.LargestFirst(len(r.workers), len(funcs), size, func(worker, i int) error {
 		r.workers[worker].context.Recursive = r.recursive[funcs[i]]
 		return r.workers[worker].runFunc(steps, funcs[i])
 	})

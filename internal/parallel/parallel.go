@@ -2,9 +2,11 @@
 package parallel
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -33,12 +35,23 @@ func Each(workers, n int, job func(worker, i int) error) error {
 	}
 	work(0)
 	group.Wait()
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
+	return cmp.Or(errs...)
+}
+
+// LargestFirst is Each for jobs whose sizes can be told. It starts the large ones
+// first, so that none is left to run alone at the end, and skips none.
+func LargestFirst(workers, n int, size func(i int) int, job func(worker, i int) error) error {
+	order, sizes := make([]int, n), make([]int, n)
+	for i := range order {
+		order[i], sizes[i] = i, size(i)
 	}
-	return nil
+	slices.SortFunc(order, func(i, j int) int { return cmp.Or(sizes[j]-sizes[i], i-j) })
+	errs := make([]error, n)
+	_ = Each(workers, n, func(worker, i int) error {
+		errs[order[i]] = job(worker, order[i])
+		return nil
+	})
+	return cmp.Or(errs...)
 }
 
 // Fault is a panic in a job: a defect of whet's, not of the input.

@@ -7,6 +7,7 @@ import (
 	"github.com/whet-compiler/whet/internal/codegen/legalize"
 	"github.com/whet-compiler/whet/internal/codegen/x86"
 	"github.com/whet-compiler/whet/internal/filetest"
+	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/ir/irtext"
 )
 
@@ -15,7 +16,7 @@ func TestFiles(t *testing.T) {
 		m := c.Input()
 		for _, f := range m.Funcs() {
 			c.Must(legalize.Func(c.CPU, f))
-			f.Renumber()
+			f.Compact(new(ir.Pool))
 		}
 		c.Expect("want.wir", irtext.Module(m))
 		c.Execute(c.Input())

@@ -6,7 +6,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/whet-compiler/whet/internal/codegen/reuse"
+	"github.com/whet-compiler/whet/internal/reuse"
 )
 
 // maxClasses bounds the register classes, so that per-class facts are arrays.

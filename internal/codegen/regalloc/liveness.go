@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/whet-compiler/whet/internal/codegen/reuse"
+	"github.com/whet-compiler/whet/internal/reuse"
 )
 
 // liveWord tells which of 64 consecutive global values are live at the two

@@ -1,6 +1,6 @@
 package regalloc
 
-import "github.com/whet-compiler/whet/internal/codegen/reuse"
+import "github.com/whet-compiler/whet/internal/reuse"
 
 // location is a register, a slot, or nowhere for a value to be recreated.
 type location int32

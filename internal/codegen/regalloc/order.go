@@ -1,6 +1,6 @@
 package regalloc
 
-import "github.com/whet-compiler/whet/internal/codegen/reuse"
+import "github.com/whet-compiler/whet/internal/reuse"
 
 // loopInfo is what the allocator knows about a natural loop.
 type loopInfo struct {

@@ -1,6 +1,6 @@
 package regalloc
 
-import "github.com/whet-compiler/whet/internal/codegen/reuse"
+import "github.com/whet-compiler/whet/internal/reuse"
 
 const (
 	// maxHazardsSeen bounds how many hazards one live range in a block looks at.

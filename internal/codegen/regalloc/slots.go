@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/whet-compiler/whet/internal/codegen/reuse"
+	"github.com/whet-compiler/whet/internal/reuse"
 )
 
 // maxInterferenceTests bounds the work of merging two slot groups.

@@ -1,6 +1,6 @@
 package regalloc
 
-import "github.com/whet-compiler/whet/internal/codegen/reuse"
+import "github.com/whet-compiler/whet/internal/reuse"
 
 // What a use gains when its value is in a register, as a fraction of a reload.
 const (

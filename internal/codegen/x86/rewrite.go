@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/whet-compiler/whet/internal/codegen/regalloc"
-	"github.com/whet-compiler/whet/internal/codegen/reuse"
 	"github.com/whet-compiler/whet/internal/codegen/x86/isa"
 	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/reuse"
 )
 
 // emitter writes instructions with physical registers: first each block's

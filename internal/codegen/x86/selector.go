@@ -5,9 +5,9 @@ import (
 
 	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/codegen/regalloc"
-	"github.com/whet-compiler/whet/internal/codegen/reuse"
 	"github.com/whet-compiler/whet/internal/codegen/x86/isa"
 	"github.com/whet-compiler/whet/internal/ir"
+	"github.com/whet-compiler/whet/internal/reuse"
 )
 
 // selector chooses machine instructions for one function at a time.

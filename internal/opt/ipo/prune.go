@@ -7,8 +7,6 @@ package ipo
 // A comdat stays or goes whole, since the linker picks one object's copy of it.
 
 import (
-	"slices"
-
 	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/opt/pass"
 )
@@ -18,14 +16,21 @@ func Prune(_ *pass.Context, m *ir.Module) bool {
 	symbols := m.Symbols()
 	live, comdats := make(map[*ir.Symbol]bool, len(symbols)), map[string][]*ir.Symbol{}
 	var queue []*ir.Symbol
+	// Instructions are searched only while some thread-local variable is in doubt.
+	doubtful := 0
 	keep := func(s *ir.Symbol) {
-		if !live[s] {
-			live[s], queue = true, append(queue, s)
+		if live[s] {
+			return
+		}
+		if live[s], queue = true, append(queue, s); s.ThreadLocal {
+			doubtful--
 		}
 	}
-	hasThreadLocals := slices.ContainsFunc(symbols, func(s *ir.Symbol) bool { return s.ThreadLocal })
 	eachRoot(m, keep)
 	for _, s := range symbols {
+		if s.ThreadLocal {
+			doubtful++
+		}
 		if s.Comdat != "" {
 			comdats[s.Comdat] = append(comdats[s.Comdat], s)
 		}
@@ -35,7 +40,7 @@ func Prune(_ *pass.Context, m *ir.Module) bool {
 	}
 	for i := 0; i < len(queue); i++ {
 		eachReference(queue[i], func(target *ir.Symbol, _ *ir.Value) { keep(target) })
-		if f := queue[i].Func; f != nil && hasThreadLocals {
+		if f := queue[i].Func; f != nil && doubtful > 0 {
 			for v := range f.Values() {
 				if v.Op == ir.OpThreadAddr {
 					keep(v.Symbol())

@@ -22,7 +22,7 @@ const (
 	maxSpecialized = 600
 	// The module may grow by baseGrowth, and by its size over growthDivisor.
 	baseGrowth    = 2000
-	growthDivisor = 100
+	growthDivisor = 50
 	maxCopies     = 3
 	// shortCount is the bound up to which a constant count lets a loop be unrolled.
 	shortCount = 32

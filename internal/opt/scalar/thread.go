@@ -19,7 +19,7 @@ import (
 // Conditional Branches by Code Replication" (1995).
 func Thread(ctx *pass.Context, f *ir.Func) (changed bool) {
 	t := pass.Scratch[threader](ctx)
-	t.f, t.dom, t.budget = f, analysis.Dominators(f), 64+f.NumValues()/4
+	t.f, t.dom, t.budget = f, analysis.Dominators(f), 64+f.NumValues()/2
 	order := analysis.ReversePostorder(f)
 	t.headers.find(order)
 	t.copied.Clear()

@@ -1,4 +1,4 @@
-// Package reuse owns the resizing of the buffers that the back end keeps from one function to the next.
+// Package reuse owns the resizing of the buffers that are kept from one function to the next.
 package reuse
 
 import "slices"
