@@ -25,8 +25,7 @@ func (s *Session) compileCounted(u *unit, stage Stage) ([]byte, error) {
 		return s.compileIR(u, stage)
 	}
 	var messages bytes.Buffer
-	// The rule for make is there already, and must not name the header.
-	whole.messages, whole.dependencyFlags = &messages, nil
+	whole.messages = &messages
 	if output, err := s.compileIR(&whole, stage); err == nil {
 		_, _ = messages.WriteTo(u.messages) // there is nowhere else to say it
 		*u = whole
@@ -42,6 +41,13 @@ func (s *Session) compileCounted(u *unit, stage Stage) ([]byte, error) {
 // findUnused gives a source the flags that make clang emit its unused functions.
 func (s *Session) findUnused(u *unit) (err error) {
 	u.messages = io.Discard
+	// The rule for make needs a run of its own, since it must not name the temporary files of the others.
+	if u.dependencyFlags != nil {
+		if _, err := s.preprocess(u, "-E"); err != nil {
+			return err
+		}
+		u.dependencyFlags = nil
+	}
 	if u.unusedFlags, err = s.flagsForUnused(u, false); err == nil && u.input.Language.Name == cudaLanguage {
 		u.unusedDeviceFlags, err = s.flagsForUnused(&unit{input: u.input, messages: io.Discard}, true)
 	}
