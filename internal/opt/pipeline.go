@@ -66,14 +66,16 @@ var optimized = slices.Concat(
 	cleanedUp("vectorize", tidy, run("licm")),
 	cleanedUp("search", tidy, run("licm")),
 	cleanedUp("predicate", tidy, run("gvn")),
-	run("carry", "version", "pre"),
+	run("carry", "version", "pre", "rows"),
 	cleanedUp("unrolllate", tidy, run("gvn", "licm", "loads")),
 	run("ranges"),
 	run("stores", "slp", "fills", "dce"),
 	tidy,
+	run("bypass"),
+	cleanedUp("reciprocals", run("gvn")),
 	run("branches", "balance"),
 	cleanedUp("strength", run("cfg")),
-	run("sqrt", "divrem", "wraparound", "fuse", "sink"),
+	run("sqrt", "divrem", "fuse", "sink"),
 	run("prune"),
 )
 

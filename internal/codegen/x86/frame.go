@@ -36,6 +36,8 @@ const (
 	basePointer = isa.R15
 )
 
+var paddingRegs = [...]isa.Reg{isa.RBX, isa.RBP, isa.R12, isa.R13, isa.R14, isa.R15}
+
 // reserve adds to the locals, and returns the offset there.
 func (f *frame) reserve(size, align int64) int64 {
 	offset := ir.AlignUp(f.locals, align)
@@ -74,6 +76,10 @@ func (f *frame) finish(allocation *regalloc.Result, calls, mayUseRedZone bool) {
 	f.localsAt = ir.AlignUp(f.spills+int64(allocation.SpillSize), f.align)
 	if f.size = f.localsAt + f.locals; f.size > 0 || calls || f.dynamic {
 		f.size = ir.AlignUp(f.pushed()+f.size, stackAlign) - f.pushed()
+	}
+	// A push pads the frame more cheaply than arithmetic on the stack pointer does.
+	if spare := slices.IndexFunc(paddingRegs[:], func(r isa.Reg) bool { return !slices.Contains(f.saved, r) }); spare >= 0 && f.size == 8 && f.localsAt+f.locals == 0 && !f.hasPointer() {
+		f.saved, f.size = append(f.saved, paddingRegs[spare]), 0
 	}
 	var shift int64
 	switch {

@@ -51,6 +51,9 @@ func (s *selector) selectInteger(v *ir.Value) {
 	case ir.OpFShl, ir.OpFShr:
 		s.selectFunnel(v)
 	case ir.OpSMin, ir.OpSMax, ir.OpUMin, ir.OpUMax:
+		if v.Op == ir.OpUMin && (s.subtractIfAtLeast(out, x, v.Arg(1)) || s.subtractIfAtLeast(out, v.Arg(1), x)) {
+			return
+		}
 		first, second := s.use(x), s.use(v.Arg(1))
 		s.emit(isa.CMP, exact(first, v.Type), exact(second, v.Type))
 		s.emit(isa.CMOVCC, updating(out, first), second).Cond = replacesFirst[v.Op]
@@ -65,6 +68,23 @@ func (s *selector) selectInteger(v *ir.Value) {
 	default:
 		s.illegal(v)
 	}
+}
+
+// subtractIfAtLeast handles the lesser of x and x - y, as in modular arithmetic: the borrow tells which that is.
+func (s *selector) subtractIfAtLeast(out isa.Operand, x, difference *ir.Value) bool {
+	isSum := s.absorbs(difference, ir.OpAdd)
+	if !isSum && !s.absorbs(difference, ir.OpSub) || difference.Arg(0) != x || x.Type.Bits() < 32 {
+		return false
+	}
+	reduced := s.temp(x.Type)
+	if isSum {
+		s.twoAddress(isa.ADD, reduced, x, difference.Arg(1), false)
+		s.emit(isa.CMOVCC, updating(out, reduced), s.use(x)).Cond = isa.CondAE
+	} else {
+		s.twoAddress(isa.SUB, reduced, x, difference.Arg(1), false)
+		s.emit(isa.CMOVCC, updating(out, reduced), s.use(x)).Cond = isa.CondB
+	}
+	return true
 }
 
 // exact narrows a general register to the width of its type.

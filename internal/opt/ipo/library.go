@@ -7,6 +7,7 @@ package ipo
 // the Itanium C++ ABI.
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -110,7 +111,9 @@ var libraryByName = sync.OnceValue(func() map[string]*libraryRow {
 // AnnotateLibrary gives the C and C++ libraries' functions their attributes.
 func AnnotateLibrary(_ *pass.Context, m *ir.Module) (changed bool) {
 	for _, s := range m.Symbols() {
-		if f := s.Func; f != nil && f.IsDeclaration() && f.Attrs&ir.NoBuiltin == 0 {
+		if f := s.Func; f != nil && growsContainer(s.Name) {
+			f.Attrs, changed = f.Attrs|ir.Cold, true
+		} else if f != nil && f.IsDeclaration() && f.Attrs&ir.NoBuiltin == 0 {
 			if row := libraryByName()[s.Name]; row != nil && row.fits(f.Sig) {
 				row.apply(f)
 				changed = true
@@ -159,4 +162,12 @@ func (r *libraryRow) apply(f *ir.Func) {
 		}
 	}
 	f.Sig, f.Attrs = sig, f.Attrs|r.attrs
+}
+
+// growthMethods are the mangled names of the methods by which libstdc++'s containers find more room.
+var growthMethods = [...]string{"17_M_realloc_insert", "17_M_realloc_append", "9_M_mutate", "16_M_push_back_aux", "17_M_push_front_aux"}
+
+// growsContainer reports whether a function is one of those, which doubling makes rare.
+func growsContainer(name string) bool {
+	return strings.HasPrefix(name, "_ZNSt") && slices.ContainsFunc(growthMethods[:], func(method string) bool { return strings.Contains(name, method) })
 }

@@ -24,6 +24,8 @@ const (
 	baseGrowth    = 2000
 	growthDivisor = 50
 	maxCopies     = 3
+	// tightLoop is the most blocks in a loop that gains much by losing a test.
+	tightLoop = 12
 	// shortCount is the bound up to which a constant count lets a loop be unrolled.
 	shortCount = 32
 )
@@ -170,7 +172,8 @@ func gainOf(v *ir.Value, nest *analysis.LoopNest, depth int) (best gain) {
 		case depth > 0 && op.IsPure() && (user.NumArgs() == 1 || user.NumArgs() == 2 && user.Arg(1).IsConstant()):
 			best = max(best, gainOf(user, nest, depth-1))
 		case !inLoop:
-		case op == ir.OpBranch, op == ir.OpSwitch, op == ir.OpSelect && use.Index() == 0, op == ir.OpMul && nest.Depth(user.Block) > 1,
+		case (op == ir.OpBranch || op == ir.OpSwitch || op == ir.OpSelect) && use.Index() == 0 && len(nest.Of(user.Block).Blocks) <= tightLoop,
+			op == ir.OpMul && nest.Depth(user.Block) > 1,
 			op >= ir.OpSDiv && op <= ir.OpURem && use.Index() == 1:
 			return sureGain
 		case op == ir.OpICmp && nest.IsHeader(user.Block):

@@ -50,8 +50,7 @@ func (t *tuner) prefetch(groups []group) bool {
 	}
 	pays := !slices.Contains(addresses, nil)
 	for i := 0; pays && i < len(addresses); i++ {
-		const nearestCache = 3
-		ir.Before(top).At(load.Pos).EmitAux(ir.OpPrefetch, ir.Void, nearestCache, addresses[i])
+		emitPrefetch(ir.Before(top).At(load.Pos), addresses[i])
 	}
 	for v := top.Prev(); v != nil && v.Op != ir.OpPhi; v = v.Prev() {
 		if ssa.IsDead(v) {
@@ -123,20 +122,29 @@ func (l *lookahead) value(v future) *ir.Value {
 	case l.copies[v] != nil || !v.CanSpeculate() || len(l.copies) > maxLookahead:
 		return l.copies[v]
 	}
-	var args []*ir.Value
 	for _, arg := range v.Args() {
-		if args = append(args, l.value(future{arg, v.iterations})); args[len(args)-1] == nil {
+		if l.value(future{arg, v.iterations}) == nil {
 			return nil
 		}
 	}
-	copied := l.at.CloneValue(v.Value)
-	for _, arg := range args {
-		copied.AddArg(arg)
+	l.copies[v] = placeCopy(l.at, v.Value, func(arg *ir.Value) *ir.Value { return l.value(future{arg, v.iterations}) })
+	return l.copies[v]
+}
+
+// placeCopy repeats an instruction on other arguments, for an iteration that
+// may never come, and of which the program therefore promises nothing.
+func placeCopy(b ir.Builder, v *ir.Value, other func(arg *ir.Value) *ir.Value) *ir.Value {
+	copied := b.CloneValue(v)
+	for _, arg := range v.Args() {
+		copied.AddArg(other(arg))
 	}
-	// The iteration may never come, so what the program promises of it need not hold.
 	copied.Flags &^= ir.PoisonFlags
-	l.copies[v] = l.at.Place(copied)
-	return copied
+	return b.Place(copied)
+}
+
+func emitPrefetch(b ir.Builder, address *ir.Value) {
+	const nearestCache = 3
+	b.EmitAux(ir.OpPrefetch, ir.Void, nearestCache, address)
 }
 
 // throughJoin supposes that the way to a phi is the one that passes a group.

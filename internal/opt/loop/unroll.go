@@ -174,12 +174,22 @@ func (t *Tools) indexesKnownMemory(loop *analysis.Loop, copies int) bool {
 			continue
 		}
 		r, ok := t.Inductions.Recurrence(v.Arg(0), loop)
-		if !ok || !r.Step.IsConst() || r.Step.IsZero() || len(r.Start.Terms) != 1 || copies > maxLocalElements {
+		if !ok || !r.Step.IsConst() || r.Step.IsZero() || len(r.Start.Terms) != 1 {
 			continue
 		}
 		base := t.Inductions.Base(r.Start)
-		if base != nil && (base.Op == ir.OpAlloca && base.Aux <= maxLocalElements*analysis.LocationOf(v).Size &&
-			t.Aliases.IsPrivate(base) || t.Aliases.IsConstant(base)) {
+		if base != nil && (base.Op == ir.OpAlloca && copies <= maxLocalElements && base.Aux <= maxLocalElements*analysis.LocationOf(v).Size &&
+			t.Aliases.IsPrivate(base) || t.Aliases.IsConstant(base) && (copies <= maxLocalElements || isIndex(v))) {
+			return true
+		}
+	}
+	return false
+}
+
+// isIndex reports whether a value is extended to choose an element, which no vector could do for it.
+func isIndex(v *ir.Value) bool {
+	for use := range v.Uses() {
+		if wide := use.User(); wide.Type == ir.I64 && (wide.Op == ir.OpSExt || wide.Op == ir.OpZExt) {
 			return true
 		}
 	}

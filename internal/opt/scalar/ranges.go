@@ -255,19 +255,30 @@ func (r *ranger) improveDivision(v *ir.Value, x, y bounds) {
 	if y.low < 0 || y.isEmpty() {
 		return
 	}
-	op, b, dividend, divisor := ir.OpUDiv, ir.Before(v), v.Arg(0), v.Arg(1)
-	if v.Op == ir.OpSRem || v.Op == ir.OpURem {
-		op = ir.OpURem
-	}
+	op, b, dividend, divisor := unsignedDivision(v.Op), ir.Before(v), v.Arg(0), v.Arg(1)
 	switch {
 	case op == ir.OpURem && x.high/2 < y.low:
 		v.Reset(ir.OpUMin, dividend, b.Binary(ir.OpSub, dividend, divisor))
 	case v.Type == ir.I64 && max(x.high, y.high) <= math.MaxUint32 && (y.low != y.high || y.low&(y.low-1) != 0):
-		v.Reset(ir.OpZExt, b.Binary(op, b.Emit(ir.OpTrunc, ir.I32, dividend), b.Emit(ir.OpTrunc, ir.I32, divisor)))
+		narrow := divideNarrowly(b, op, dividend, divisor)
+		r.known.Set(narrow.ID, r.of(v))
+		v.ReplaceWith(narrow)
 	case v.Op != op:
 		v.Op, v.Settled = op, false
 	default:
 		return
 	}
 	r.changed = true
+}
+
+func unsignedDivision(op ir.Op) ir.Op {
+	if op == ir.OpSRem || op == ir.OpURem {
+		return ir.OpURem
+	}
+	return ir.OpUDiv
+}
+
+// divideNarrowly is for 64-bit numbers that fit in 32.
+func divideNarrowly(b ir.Builder, op ir.Op, x, y *ir.Value) *ir.Value {
+	return b.Emit(ir.OpZExt, ir.I64, b.Binary(op, b.Emit(ir.OpTrunc, ir.I32, x), b.Emit(ir.OpTrunc, ir.I32, y)))
 }

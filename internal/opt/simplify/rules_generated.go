@@ -1138,56 +1138,82 @@ func (s *simplifier) rewriteOr(v *ir.Value) *ir.Value {
 			return s.applied(201, s.become(v, form{op: ir.OpFShr}, x, x, y))
 		}
 	}
+	// (or (shl x a:(zext y)) (lshr x (zext (sub #c y)))) if int(c) == w => (fshl x x a)
+	if arg0.Op == ir.OpShl && arg0.Arg(1).Op == ir.OpZExt && arg1.Op == ir.OpLShr && arg0.Arg(0) == arg1.Arg(0) && arg1.Arg(1).Op == ir.OpZExt && arg1.Arg(1).Arg(0).Op == ir.OpSub && isNarrowInt(arg1.Arg(1).Arg(0).Arg(0)) && arg0.Arg(1).Arg(0) == arg1.Arg(1).Arg(0).Arg(1) {
+		x, a, c := arg0.Arg(0), arg0.Arg(1), arg1.Arg(1).Arg(0).Arg(0).Aux
+		if (int(c) == w) && s.allows(ir.OpFShl, x.Type) {
+			return s.applied(202, s.become(v, form{op: ir.OpFShl}, x, x, a))
+		}
+	}
+	if arg1.Op == ir.OpShl && arg1.Arg(1).Op == ir.OpZExt && arg0.Op == ir.OpLShr && arg0.Arg(0) == arg1.Arg(0) && arg0.Arg(1).Op == ir.OpZExt && arg0.Arg(1).Arg(0).Op == ir.OpSub && isNarrowInt(arg0.Arg(1).Arg(0).Arg(0)) && arg0.Arg(1).Arg(0).Arg(1) == arg1.Arg(1).Arg(0) {
+		x, a, c := arg1.Arg(0), arg1.Arg(1), arg0.Arg(1).Arg(0).Arg(0).Aux
+		if (int(c) == w) && s.allows(ir.OpFShl, x.Type) {
+			return s.applied(202, s.become(v, form{op: ir.OpFShl}, x, x, a))
+		}
+	}
+	// (or (lshr x a:(zext y)) (shl x (zext (sub #c y)))) if int(c) == w => (fshr x x a)
+	if arg0.Op == ir.OpLShr && arg0.Arg(1).Op == ir.OpZExt && arg1.Op == ir.OpShl && arg0.Arg(0) == arg1.Arg(0) && arg1.Arg(1).Op == ir.OpZExt && arg1.Arg(1).Arg(0).Op == ir.OpSub && isNarrowInt(arg1.Arg(1).Arg(0).Arg(0)) && arg0.Arg(1).Arg(0) == arg1.Arg(1).Arg(0).Arg(1) {
+		x, a, c := arg0.Arg(0), arg0.Arg(1), arg1.Arg(1).Arg(0).Arg(0).Aux
+		if (int(c) == w) && s.allows(ir.OpFShr, x.Type) {
+			return s.applied(203, s.become(v, form{op: ir.OpFShr}, x, x, a))
+		}
+	}
+	if arg1.Op == ir.OpLShr && arg1.Arg(1).Op == ir.OpZExt && arg0.Op == ir.OpShl && arg0.Arg(0) == arg1.Arg(0) && arg0.Arg(1).Op == ir.OpZExt && arg0.Arg(1).Arg(0).Op == ir.OpSub && isNarrowInt(arg0.Arg(1).Arg(0).Arg(0)) && arg0.Arg(1).Arg(0).Arg(1) == arg1.Arg(1).Arg(0) {
+		x, a, c := arg1.Arg(0), arg1.Arg(1), arg0.Arg(1).Arg(0).Arg(0).Aux
+		if (int(c) == w) && s.allows(ir.OpFShr, x.Type) {
+			return s.applied(203, s.become(v, form{op: ir.OpFShr}, x, x, a))
+		}
+	}
 	// (or (shl x y) (lshr x (and (sub 0 y) #c))) if isAmountMask(c, w) => (fshl x x y)
 	if arg0.Op == ir.OpShl && arg1.Op == ir.OpLShr && arg0.Arg(0) == arg1.Arg(0) && arg1.Arg(1).Op == ir.OpAnd && arg1.Arg(1).Arg(0).Op == ir.OpSub && isInt(arg1.Arg(1).Arg(0).Arg(0), 0) && arg0.Arg(1) == arg1.Arg(1).Arg(0).Arg(1) && isNarrowInt(arg1.Arg(1).Arg(1)) {
 		x, y, c := arg0.Arg(0), arg0.Arg(1), arg1.Arg(1).Arg(1).Aux
 		if (isAmountMask(c, w)) && s.allows(ir.OpFShl, x.Type) {
-			return s.applied(202, s.become(v, form{op: ir.OpFShl}, x, x, y))
+			return s.applied(204, s.become(v, form{op: ir.OpFShl}, x, x, y))
 		}
 	}
 	if arg1.Op == ir.OpShl && arg0.Op == ir.OpLShr && arg0.Arg(0) == arg1.Arg(0) && arg0.Arg(1).Op == ir.OpAnd && arg0.Arg(1).Arg(0).Op == ir.OpSub && isInt(arg0.Arg(1).Arg(0).Arg(0), 0) && arg0.Arg(1).Arg(0).Arg(1) == arg1.Arg(1) && isNarrowInt(arg0.Arg(1).Arg(1)) {
 		x, y, c := arg1.Arg(0), arg1.Arg(1), arg0.Arg(1).Arg(1).Aux
 		if (isAmountMask(c, w)) && s.allows(ir.OpFShl, x.Type) {
-			return s.applied(202, s.become(v, form{op: ir.OpFShl}, x, x, y))
+			return s.applied(204, s.become(v, form{op: ir.OpFShl}, x, x, y))
 		}
 	}
 	// (or (lshr x y) (shl x (and (sub 0 y) #c))) if isAmountMask(c, w) => (fshr x x y)
 	if arg0.Op == ir.OpLShr && arg1.Op == ir.OpShl && arg0.Arg(0) == arg1.Arg(0) && arg1.Arg(1).Op == ir.OpAnd && arg1.Arg(1).Arg(0).Op == ir.OpSub && isInt(arg1.Arg(1).Arg(0).Arg(0), 0) && arg0.Arg(1) == arg1.Arg(1).Arg(0).Arg(1) && isNarrowInt(arg1.Arg(1).Arg(1)) {
 		x, y, c := arg0.Arg(0), arg0.Arg(1), arg1.Arg(1).Arg(1).Aux
 		if (isAmountMask(c, w)) && s.allows(ir.OpFShr, x.Type) {
-			return s.applied(203, s.become(v, form{op: ir.OpFShr}, x, x, y))
+			return s.applied(205, s.become(v, form{op: ir.OpFShr}, x, x, y))
 		}
 	}
 	if arg1.Op == ir.OpLShr && arg0.Op == ir.OpShl && arg0.Arg(0) == arg1.Arg(0) && arg0.Arg(1).Op == ir.OpAnd && arg0.Arg(1).Arg(0).Op == ir.OpSub && isInt(arg0.Arg(1).Arg(0).Arg(0), 0) && arg0.Arg(1).Arg(0).Arg(1) == arg1.Arg(1) && isNarrowInt(arg0.Arg(1).Arg(1)) {
 		x, y, c := arg1.Arg(0), arg1.Arg(1), arg0.Arg(1).Arg(1).Aux
 		if (isAmountMask(c, w)) && s.allows(ir.OpFShr, x.Type) {
-			return s.applied(203, s.become(v, form{op: ir.OpFShr}, x, x, y))
+			return s.applied(205, s.become(v, form{op: ir.OpFShr}, x, x, y))
 		}
 	}
 	// (or (shl x (and y #c)) (lshr x (and (sub 0 y) #c))) if isAmountMask(c, w) => (fshl x x y)
 	if arg0.Op == ir.OpShl && arg0.Arg(1).Op == ir.OpAnd && isNarrowInt(arg0.Arg(1).Arg(1)) && arg1.Op == ir.OpLShr && arg0.Arg(0) == arg1.Arg(0) && arg1.Arg(1).Op == ir.OpAnd && arg1.Arg(1).Arg(0).Op == ir.OpSub && isInt(arg1.Arg(1).Arg(0).Arg(0), 0) && arg0.Arg(1).Arg(0) == arg1.Arg(1).Arg(0).Arg(1) && isNarrowInt(arg1.Arg(1).Arg(1)) && arg0.Arg(1).Arg(1).Aux == arg1.Arg(1).Arg(1).Aux {
 		x, y, c := arg0.Arg(0), arg0.Arg(1).Arg(0), arg0.Arg(1).Arg(1).Aux
 		if (isAmountMask(c, w)) && s.allows(ir.OpFShl, x.Type) {
-			return s.applied(204, s.become(v, form{op: ir.OpFShl}, x, x, y))
+			return s.applied(206, s.become(v, form{op: ir.OpFShl}, x, x, y))
 		}
 	}
 	if arg1.Op == ir.OpShl && arg1.Arg(1).Op == ir.OpAnd && isNarrowInt(arg1.Arg(1).Arg(1)) && arg0.Op == ir.OpLShr && arg0.Arg(0) == arg1.Arg(0) && arg0.Arg(1).Op == ir.OpAnd && arg0.Arg(1).Arg(0).Op == ir.OpSub && isInt(arg0.Arg(1).Arg(0).Arg(0), 0) && arg0.Arg(1).Arg(0).Arg(1) == arg1.Arg(1).Arg(0) && isNarrowInt(arg0.Arg(1).Arg(1)) && arg0.Arg(1).Arg(1).Aux == arg1.Arg(1).Arg(1).Aux {
 		x, y, c := arg1.Arg(0), arg1.Arg(1).Arg(0), arg1.Arg(1).Arg(1).Aux
 		if (isAmountMask(c, w)) && s.allows(ir.OpFShl, x.Type) {
-			return s.applied(204, s.become(v, form{op: ir.OpFShl}, x, x, y))
+			return s.applied(206, s.become(v, form{op: ir.OpFShl}, x, x, y))
 		}
 	}
 	// (or (lshr x (and y #c)) (shl x (and (sub 0 y) #c))) if isAmountMask(c, w) => (fshr x x y)
 	if arg0.Op == ir.OpLShr && arg0.Arg(1).Op == ir.OpAnd && isNarrowInt(arg0.Arg(1).Arg(1)) && arg1.Op == ir.OpShl && arg0.Arg(0) == arg1.Arg(0) && arg1.Arg(1).Op == ir.OpAnd && arg1.Arg(1).Arg(0).Op == ir.OpSub && isInt(arg1.Arg(1).Arg(0).Arg(0), 0) && arg0.Arg(1).Arg(0) == arg1.Arg(1).Arg(0).Arg(1) && isNarrowInt(arg1.Arg(1).Arg(1)) && arg0.Arg(1).Arg(1).Aux == arg1.Arg(1).Arg(1).Aux {
 		x, y, c := arg0.Arg(0), arg0.Arg(1).Arg(0), arg0.Arg(1).Arg(1).Aux
 		if (isAmountMask(c, w)) && s.allows(ir.OpFShr, x.Type) {
-			return s.applied(205, s.become(v, form{op: ir.OpFShr}, x, x, y))
+			return s.applied(207, s.become(v, form{op: ir.OpFShr}, x, x, y))
 		}
 	}
 	if arg1.Op == ir.OpLShr && arg1.Arg(1).Op == ir.OpAnd && isNarrowInt(arg1.Arg(1).Arg(1)) && arg0.Op == ir.OpShl && arg0.Arg(0) == arg1.Arg(0) && arg0.Arg(1).Op == ir.OpAnd && arg0.Arg(1).Arg(0).Op == ir.OpSub && isInt(arg0.Arg(1).Arg(0).Arg(0), 0) && arg0.Arg(1).Arg(0).Arg(1) == arg1.Arg(1).Arg(0) && isNarrowInt(arg0.Arg(1).Arg(1)) && arg0.Arg(1).Arg(1).Aux == arg1.Arg(1).Arg(1).Aux {
 		x, y, c := arg1.Arg(0), arg1.Arg(1).Arg(0), arg1.Arg(1).Arg(1).Aux
 		if (isAmountMask(c, w)) && s.allows(ir.OpFShr, x.Type) {
-			return s.applied(205, s.become(v, form{op: ir.OpFShr}, x, x, y))
+			return s.applied(207, s.become(v, form{op: ir.OpFShr}, x, x, y))
 		}
 	}
 	return nil
@@ -1904,13 +1930,13 @@ func (s *simplifier) rewriteFShl(v *ir.Value) *ir.Value {
 	// (fshl x y 0) => x
 	if isInt(arg2, 0) {
 		x := arg0
-		return s.applied(206, x)
+		return s.applied(208, x)
 	}
 	// (fshl x y (and z #c)) if isAmountMask(c, w) => (fshl x y z)
 	if arg2.Op == ir.OpAnd && isNarrowInt(arg2.Arg(1)) {
 		x, y, z, c := arg0, arg1, arg2.Arg(0), arg2.Arg(1).Aux
 		if isAmountMask(c, w) {
-			return s.applied(209, s.become(v, form{op: ir.OpFShl}, x, y, z))
+			return s.applied(211, s.become(v, form{op: ir.OpFShl}, x, y, z))
 		}
 	}
 	return nil
@@ -1921,20 +1947,20 @@ func (s *simplifier) rewriteFShr(v *ir.Value) *ir.Value {
 	// (fshr x y 0) => y
 	if isInt(arg2, 0) {
 		y := arg1
-		return s.applied(207, y)
+		return s.applied(209, y)
 	}
 	// (fshr x y $k) => (fshl x y {int64(w) - k})
 	if isShiftAmount(arg2) {
 		x, y, k := arg0, arg1, arg2.Aux
 		if s.allows(ir.OpFShl, x.Type) {
-			return s.applied(208, s.become(v, form{op: ir.OpFShl}, x, y, s.f.Const(x.Type, int64(w)-k)))
+			return s.applied(210, s.become(v, form{op: ir.OpFShl}, x, y, s.f.Const(x.Type, int64(w)-k)))
 		}
 	}
 	// (fshr x y (and z #c)) if isAmountMask(c, w) => (fshr x y z)
 	if arg2.Op == ir.OpAnd && isNarrowInt(arg2.Arg(1)) {
 		x, y, z, c := arg0, arg1, arg2.Arg(0), arg2.Arg(1).Aux
 		if isAmountMask(c, w) {
-			return s.applied(210, s.become(v, form{op: ir.OpFShr}, x, y, z))
+			return s.applied(212, s.become(v, form{op: ir.OpFShr}, x, y, z))
 		}
 	}
 	return nil
@@ -1967,7 +1993,7 @@ func (s *simplifier) rewriteByteSwap(v *ir.Value) *ir.Value {
 	// (byteswap (byteswap x)) => x
 	if arg0.Op == ir.OpByteSwap {
 		x := arg0.Arg(0)
-		return s.applied(211, x)
+		return s.applied(213, x)
 	}
 	return nil
 }
@@ -1977,7 +2003,7 @@ func (s *simplifier) rewriteBitReverse(v *ir.Value) *ir.Value {
 	// (bitreverse (bitreverse x)) => x
 	if arg0.Op == ir.OpBitReverse {
 		x := arg0.Arg(0)
-		return s.applied(212, x)
+		return s.applied(214, x)
 	}
 	return nil
 }
@@ -1987,7 +2013,7 @@ func (s *simplifier) rewriteFAdd(v *ir.Value) *ir.Value {
 	// (fadd x -0.0) => x
 	if isFloat(arg1, negativeZero()) {
 		x := arg0
-		return s.applied(357, x)
+		return s.applied(363, x)
 	}
 	return nil
 }
@@ -1997,13 +2023,13 @@ func (s *simplifier) rewriteFSub(v *ir.Value) *ir.Value {
 	// (fsub x 0.0) => x
 	if isFloat(arg1, 0.0) {
 		x := arg0
-		return s.applied(358, x)
+		return s.applied(364, x)
 	}
 	// (fsub x ~c) if !isNaN(c) => (fadd x ~{-c})
 	if isFloatConst(arg1) {
 		x, c := arg0, floatOf(arg1)
 		if (!isNaN(c)) && s.allows(ir.OpFAdd, x.Type) {
-			return s.applied(361, s.become(v, form{op: ir.OpFAdd}, x, s.f.Float(x.Type, -c)))
+			return s.applied(367, s.become(v, form{op: ir.OpFAdd}, x, s.f.Float(x.Type, -c)))
 		}
 	}
 	return nil
@@ -2014,7 +2040,7 @@ func (s *simplifier) rewriteFMul(v *ir.Value) *ir.Value {
 	// (fmul x 1.0) => x
 	if isFloat(arg1, 1.0) {
 		x := arg0
-		return s.applied(359, x)
+		return s.applied(365, x)
 	}
 	return nil
 }
@@ -2024,13 +2050,13 @@ func (s *simplifier) rewriteFDiv(v *ir.Value) *ir.Value {
 	// (fdiv x 1.0) => x
 	if isFloat(arg1, 1.0) {
 		x := arg0
-		return s.applied(360, x)
+		return s.applied(366, x)
 	}
 	// (fdiv x ~c) if hasExactReciprocal(c) => (fmul x ~{1 / c})
 	if isFloatConst(arg1) {
 		x, c := arg0, floatOf(arg1)
 		if (hasExactReciprocal(c)) && s.allows(ir.OpFMul, x.Type) {
-			return s.applied(362, s.become(v, form{op: ir.OpFMul}, x, s.f.Float(x.Type, 1/c)))
+			return s.applied(368, s.become(v, form{op: ir.OpFMul}, x, s.f.Float(x.Type, 1/c)))
 		}
 	}
 	return nil
@@ -2041,7 +2067,7 @@ func (s *simplifier) rewriteFNeg(v *ir.Value) *ir.Value {
 	// (fneg (fneg x)) => x
 	if arg0.Op == ir.OpFNeg {
 		x := arg0.Arg(0)
-		return s.applied(363, x)
+		return s.applied(369, x)
 	}
 	return nil
 }
@@ -2051,23 +2077,23 @@ func (s *simplifier) rewriteFAbs(v *ir.Value) *ir.Value {
 	// (fabs (fneg x)) => (fabs x)
 	if arg0.Op == ir.OpFNeg {
 		x := arg0.Arg(0)
-		return s.applied(364, s.become(v, form{op: ir.OpFAbs}, x))
+		return s.applied(370, s.become(v, form{op: ir.OpFAbs}, x))
 	}
 	// (fabs (fabs x)) => (fabs x)
 	if arg0.Op == ir.OpFAbs {
 		x := arg0.Arg(0)
-		return s.applied(365, s.become(v, form{op: ir.OpFAbs}, x))
+		return s.applied(371, s.become(v, form{op: ir.OpFAbs}, x))
 	}
 	// (fabs (copysign x y)) => (fabs x)
 	if arg0.Op == ir.OpCopySign {
 		x := arg0.Arg(0)
-		return s.applied(366, s.become(v, form{op: ir.OpFAbs}, x))
+		return s.applied(372, s.become(v, form{op: ir.OpFAbs}, x))
 	}
 	// (fabs (fpext! x)) if x.Type.Elem() == ir.F32 => (fpext (fabs x))
 	if arg0.Op == ir.OpFPExt && arg0.NumUses() == 1 {
 		x := arg0.Arg(0)
 		if x.Type.Elem() == ir.F32 {
-			return s.applied(394, s.become(v, form{op: ir.OpFPExt}, s.build(v, x.Type, form{op: ir.OpFAbs}, x)))
+			return s.applied(400, s.become(v, form{op: ir.OpFPExt}, s.build(v, x.Type, form{op: ir.OpFAbs}, x)))
 		}
 	}
 	return nil
@@ -2079,7 +2105,7 @@ func (s *simplifier) rewriteFloor(v *ir.Value) *ir.Value {
 	if arg0.Op == ir.OpFPExt && arg0.NumUses() == 1 {
 		x := arg0.Arg(0)
 		if x.Type.Elem() == ir.F32 {
-			return s.applied(395, s.become(v, form{op: ir.OpFPExt}, s.build(v, x.Type, form{op: ir.OpFloor}, x)))
+			return s.applied(401, s.become(v, form{op: ir.OpFPExt}, s.build(v, x.Type, form{op: ir.OpFloor}, x)))
 		}
 	}
 	return nil
@@ -2091,7 +2117,7 @@ func (s *simplifier) rewriteCeil(v *ir.Value) *ir.Value {
 	if arg0.Op == ir.OpFPExt && arg0.NumUses() == 1 {
 		x := arg0.Arg(0)
 		if x.Type.Elem() == ir.F32 {
-			return s.applied(396, s.become(v, form{op: ir.OpFPExt}, s.build(v, x.Type, form{op: ir.OpCeil}, x)))
+			return s.applied(402, s.become(v, form{op: ir.OpFPExt}, s.build(v, x.Type, form{op: ir.OpCeil}, x)))
 		}
 	}
 	return nil
@@ -2103,7 +2129,7 @@ func (s *simplifier) rewriteRoundToZero(v *ir.Value) *ir.Value {
 	if arg0.Op == ir.OpFPExt && arg0.NumUses() == 1 {
 		x := arg0.Arg(0)
 		if x.Type.Elem() == ir.F32 {
-			return s.applied(397, s.become(v, form{op: ir.OpFPExt}, s.build(v, x.Type, form{op: ir.OpRoundToZero}, x)))
+			return s.applied(403, s.become(v, form{op: ir.OpFPExt}, s.build(v, x.Type, form{op: ir.OpRoundToZero}, x)))
 		}
 	}
 	return nil
@@ -2115,7 +2141,7 @@ func (s *simplifier) rewriteRint(v *ir.Value) *ir.Value {
 	if arg0.Op == ir.OpFPExt && arg0.NumUses() == 1 {
 		x := arg0.Arg(0)
 		if x.Type.Elem() == ir.F32 {
-			return s.applied(398, s.become(v, form{op: ir.OpFPExt}, s.build(v, x.Type, form{op: ir.OpRint}, x)))
+			return s.applied(404, s.become(v, form{op: ir.OpFPExt}, s.build(v, x.Type, form{op: ir.OpRint}, x)))
 		}
 	}
 	return nil
@@ -2126,626 +2152,626 @@ func (s *simplifier) rewriteICmp(v *ir.Value) *ir.Value {
 	// (icmp[p] x x) => {flagOf(p&ir.Equal != 0)}
 	if arg0 == arg1 {
 		p := v.Cond()
-		return s.applied(213, s.f.Const(t, flagOf(p&ir.Equal != 0)))
+		return s.applied(215, s.f.Const(t, flagOf(p&ir.Equal != 0)))
 	}
 	// (icmp[ne] x 0) if isBool(x) => x
 	if v.Cond() == ir.NE && isInt(arg1, 0) {
 		x := arg0
 		if isBool(x) {
-			return s.applied(214, x)
+			return s.applied(216, x)
 		}
 	}
 	// (icmp[eq] x -1) if isBool(x) => x
 	if v.Cond() == ir.EQ && isInt(arg1, -1) {
 		x := arg0
 		if isBool(x) {
-			return s.applied(215, x)
+			return s.applied(217, x)
 		}
 	}
 	// (icmp[eq] x 0) if isBool(x) => (xor x -1)
 	if v.Cond() == ir.EQ && isInt(arg1, 0) {
 		x := arg0
 		if (isBool(x)) && s.allows(ir.OpXor, x.Type) {
-			return s.applied(216, s.become(v, form{op: ir.OpXor}, x, s.f.Const(x.Type, -1)))
+			return s.applied(218, s.become(v, form{op: ir.OpXor}, x, s.f.Const(x.Type, -1)))
 		}
 	}
 	// (icmp[ne] x -1) if isBool(x) => (xor x -1)
 	if v.Cond() == ir.NE && isInt(arg1, -1) {
 		x := arg0
 		if (isBool(x)) && s.allows(ir.OpXor, x.Type) {
-			return s.applied(217, s.become(v, form{op: ir.OpXor}, x, s.f.Const(x.Type, -1)))
+			return s.applied(219, s.become(v, form{op: ir.OpXor}, x, s.f.Const(x.Type, -1)))
 		}
 	}
 	// (icmp[ne] x y) if isBool(x) => (xor x y)
 	if v.Cond() == ir.NE {
 		x, y := arg0, arg1
 		if (isBool(x)) && s.allows(ir.OpXor, x.Type) {
-			return s.applied(218, s.become(v, form{op: ir.OpXor}, x, y))
+			return s.applied(220, s.become(v, form{op: ir.OpXor}, x, y))
 		}
 	}
 	if v.Cond() == ir.NE {
 		x, y := arg1, arg0
 		if (isBool(x)) && s.allows(ir.OpXor, x.Type) {
-			return s.applied(218, s.become(v, form{op: ir.OpXor}, x, y))
+			return s.applied(220, s.become(v, form{op: ir.OpXor}, x, y))
 		}
 	}
 	// (icmp[ult] x y) if isBool(x) => (and (xor x -1) y)
 	if v.Cond() == ir.ULT {
 		x, y := arg0, arg1
 		if (isBool(x)) && s.allows(ir.OpXor, x.Type) && s.allows(ir.OpAnd, x.Type) {
-			return s.applied(219, s.become(v, form{op: ir.OpAnd}, s.build(v, x.Type, form{op: ir.OpXor}, x, s.f.Const(x.Type, -1)), y))
+			return s.applied(221, s.become(v, form{op: ir.OpAnd}, s.build(v, x.Type, form{op: ir.OpXor}, x, s.f.Const(x.Type, -1)), y))
 		}
 	}
 	if v.Cond() == ir.UGT {
 		x, y := arg1, arg0
 		if (isBool(x)) && s.allows(ir.OpXor, x.Type) && s.allows(ir.OpAnd, x.Type) {
-			return s.applied(219, s.become(v, form{op: ir.OpAnd}, s.build(v, x.Type, form{op: ir.OpXor}, x, s.f.Const(x.Type, -1)), y))
+			return s.applied(221, s.become(v, form{op: ir.OpAnd}, s.build(v, x.Type, form{op: ir.OpXor}, x, s.f.Const(x.Type, -1)), y))
 		}
 	}
 	// (icmp[sgt] x y) if isBool(x) => (and (xor x -1) y)
 	if v.Cond() == ir.SGT {
 		x, y := arg0, arg1
 		if (isBool(x)) && s.allows(ir.OpXor, x.Type) && s.allows(ir.OpAnd, x.Type) {
-			return s.applied(220, s.become(v, form{op: ir.OpAnd}, s.build(v, x.Type, form{op: ir.OpXor}, x, s.f.Const(x.Type, -1)), y))
+			return s.applied(222, s.become(v, form{op: ir.OpAnd}, s.build(v, x.Type, form{op: ir.OpXor}, x, s.f.Const(x.Type, -1)), y))
 		}
 	}
 	if v.Cond() == ir.SLT {
 		x, y := arg1, arg0
 		if (isBool(x)) && s.allows(ir.OpXor, x.Type) && s.allows(ir.OpAnd, x.Type) {
-			return s.applied(220, s.become(v, form{op: ir.OpAnd}, s.build(v, x.Type, form{op: ir.OpXor}, x, s.f.Const(x.Type, -1)), y))
+			return s.applied(222, s.become(v, form{op: ir.OpAnd}, s.build(v, x.Type, form{op: ir.OpXor}, x, s.f.Const(x.Type, -1)), y))
 		}
 	}
 	// (icmp[ule] x y) if isBool(x) => (or (xor x -1) y)
 	if v.Cond() == ir.ULE {
 		x, y := arg0, arg1
 		if (isBool(x)) && s.allows(ir.OpXor, x.Type) && s.allows(ir.OpOr, x.Type) {
-			return s.applied(221, s.become(v, form{op: ir.OpOr}, s.build(v, x.Type, form{op: ir.OpXor}, x, s.f.Const(x.Type, -1)), y))
+			return s.applied(223, s.become(v, form{op: ir.OpOr}, s.build(v, x.Type, form{op: ir.OpXor}, x, s.f.Const(x.Type, -1)), y))
 		}
 	}
 	if v.Cond() == ir.UGE {
 		x, y := arg1, arg0
 		if (isBool(x)) && s.allows(ir.OpXor, x.Type) && s.allows(ir.OpOr, x.Type) {
-			return s.applied(221, s.become(v, form{op: ir.OpOr}, s.build(v, x.Type, form{op: ir.OpXor}, x, s.f.Const(x.Type, -1)), y))
+			return s.applied(223, s.become(v, form{op: ir.OpOr}, s.build(v, x.Type, form{op: ir.OpXor}, x, s.f.Const(x.Type, -1)), y))
 		}
 	}
 	// (icmp[sge] x y) if isBool(x) => (or (xor x -1) y)
 	if v.Cond() == ir.SGE {
 		x, y := arg0, arg1
 		if (isBool(x)) && s.allows(ir.OpXor, x.Type) && s.allows(ir.OpOr, x.Type) {
-			return s.applied(222, s.become(v, form{op: ir.OpOr}, s.build(v, x.Type, form{op: ir.OpXor}, x, s.f.Const(x.Type, -1)), y))
+			return s.applied(224, s.become(v, form{op: ir.OpOr}, s.build(v, x.Type, form{op: ir.OpXor}, x, s.f.Const(x.Type, -1)), y))
 		}
 	}
 	if v.Cond() == ir.SLE {
 		x, y := arg1, arg0
 		if (isBool(x)) && s.allows(ir.OpXor, x.Type) && s.allows(ir.OpOr, x.Type) {
-			return s.applied(222, s.become(v, form{op: ir.OpOr}, s.build(v, x.Type, form{op: ir.OpXor}, x, s.f.Const(x.Type, -1)), y))
+			return s.applied(224, s.become(v, form{op: ir.OpOr}, s.build(v, x.Type, form{op: ir.OpXor}, x, s.f.Const(x.Type, -1)), y))
 		}
 	}
 	// (icmp[sle] x #c) if c != analysis.MaxSigned(width(x)) => (icmp[slt] x {c + 1})
 	if v.Cond() == ir.SLE && isNarrowInt(arg1) {
 		x, c := arg0, arg1.Aux
 		if c != analysis.MaxSigned(width(x)) {
-			return s.applied(223, s.become(v, form{op: ir.OpICmp, cond: ir.SLT}, x, s.f.Const(x.Type, c+1)))
+			return s.applied(225, s.become(v, form{op: ir.OpICmp, cond: ir.SLT}, x, s.f.Const(x.Type, c+1)))
 		}
 	}
 	// (icmp[sge] x #c) if c != analysis.MinSigned(width(x)) => (icmp[sgt] x {c - 1})
 	if v.Cond() == ir.SGE && isNarrowInt(arg1) {
 		x, c := arg0, arg1.Aux
 		if c != analysis.MinSigned(width(x)) {
-			return s.applied(224, s.become(v, form{op: ir.OpICmp, cond: ir.SGT}, x, s.f.Const(x.Type, c-1)))
+			return s.applied(226, s.become(v, form{op: ir.OpICmp, cond: ir.SGT}, x, s.f.Const(x.Type, c-1)))
 		}
 	}
 	// (icmp[ule] x #c) if c != -1 => (icmp[ult] x {c + 1})
 	if v.Cond() == ir.ULE && isNarrowInt(arg1) {
 		x, c := arg0, arg1.Aux
 		if (c != -1) && s.allows(ir.OpUDiv, ir.I64) {
-			return s.applied(225, s.become(v, form{op: ir.OpICmp, cond: ir.ULT}, x, s.f.Const(x.Type, c+1)))
+			return s.applied(227, s.become(v, form{op: ir.OpICmp, cond: ir.ULT}, x, s.f.Const(x.Type, c+1)))
 		}
 	}
 	// (icmp[uge] x #c) if c != 0 => (icmp[ugt] x {c - 1})
 	if v.Cond() == ir.UGE && isNarrowInt(arg1) {
 		x, c := arg0, arg1.Aux
 		if (c != 0) && s.allows(ir.OpUDiv, ir.I64) {
-			return s.applied(226, s.become(v, form{op: ir.OpICmp, cond: ir.UGT}, x, s.f.Const(x.Type, c-1)))
+			return s.applied(228, s.become(v, form{op: ir.OpICmp, cond: ir.UGT}, x, s.f.Const(x.Type, c-1)))
 		}
 	}
 	// (icmp[ult] x 1) => (icmp[eq] x 0)
 	if v.Cond() == ir.ULT && isInt(arg1, 1) {
 		x := arg0
-		return s.applied(227, s.become(v, form{op: ir.OpICmp, cond: ir.EQ}, x, s.f.Const(x.Type, 0)))
+		return s.applied(229, s.become(v, form{op: ir.OpICmp, cond: ir.EQ}, x, s.f.Const(x.Type, 0)))
 	}
 	// (icmp[ugt] x 0) => (icmp[ne] x 0)
 	if v.Cond() == ir.UGT && isInt(arg1, 0) {
 		x := arg0
-		return s.applied(228, s.become(v, form{op: ir.OpICmp, cond: ir.NE}, x, s.f.Const(x.Type, 0)))
+		return s.applied(230, s.become(v, form{op: ir.OpICmp, cond: ir.NE}, x, s.f.Const(x.Type, 0)))
 	}
 	// (icmp[ugt] x #c) if c == analysis.MaxSigned(width(x)) => (icmp[slt] x 0)
 	if v.Cond() == ir.UGT && isNarrowInt(arg1) {
 		x, c := arg0, arg1.Aux
 		if c == analysis.MaxSigned(width(x)) {
-			return s.applied(229, s.become(v, form{op: ir.OpICmp, cond: ir.SLT}, x, s.f.Const(x.Type, 0)))
+			return s.applied(231, s.become(v, form{op: ir.OpICmp, cond: ir.SLT}, x, s.f.Const(x.Type, 0)))
 		}
 	}
 	// (icmp[ult] x #c) if c == analysis.MinSigned(width(x)) => (icmp[sgt] x -1)
 	if v.Cond() == ir.ULT && isNarrowInt(arg1) {
 		x, c := arg0, arg1.Aux
 		if c == analysis.MinSigned(width(x)) {
-			return s.applied(230, s.become(v, form{op: ir.OpICmp, cond: ir.SGT}, x, s.f.Const(x.Type, -1)))
+			return s.applied(232, s.become(v, form{op: ir.OpICmp, cond: ir.SGT}, x, s.f.Const(x.Type, -1)))
 		}
 	}
 	// (icmp[p] (zext x) (zext y)) if x.Type == y.Type => (icmp[unsigned(p)] x y)
 	if arg0.Op == ir.OpZExt && arg1.Op == ir.OpZExt {
 		p, x, y := v.Cond(), arg0.Arg(0), arg1.Arg(0)
 		if x.Type == y.Type {
-			return s.applied(231, s.become(v, form{op: ir.OpICmp, cond: unsigned(p)}, x, y))
+			return s.applied(233, s.become(v, form{op: ir.OpICmp, cond: unsigned(p)}, x, y))
 		}
 	}
 	if arg1.Op == ir.OpZExt && arg0.Op == ir.OpZExt {
 		p, x, y := v.Cond().Swapped(), arg1.Arg(0), arg0.Arg(0)
 		if x.Type == y.Type {
-			return s.applied(231, s.become(v, form{op: ir.OpICmp, cond: unsigned(p)}, x, y))
+			return s.applied(233, s.become(v, form{op: ir.OpICmp, cond: unsigned(p)}, x, y))
 		}
 	}
 	// (icmp[p] (sext x) (sext y)) if x.Type == y.Type => (icmp[p] x y)
 	if arg0.Op == ir.OpSExt && arg1.Op == ir.OpSExt {
 		p, x, y := v.Cond(), arg0.Arg(0), arg1.Arg(0)
 		if x.Type == y.Type {
-			return s.applied(232, s.become(v, form{op: ir.OpICmp, cond: p}, x, y))
+			return s.applied(234, s.become(v, form{op: ir.OpICmp, cond: p}, x, y))
 		}
 	}
 	if arg1.Op == ir.OpSExt && arg0.Op == ir.OpSExt {
 		p, x, y := v.Cond().Swapped(), arg1.Arg(0), arg0.Arg(0)
 		if x.Type == y.Type {
-			return s.applied(232, s.become(v, form{op: ir.OpICmp, cond: p}, x, y))
+			return s.applied(234, s.become(v, form{op: ir.OpICmp, cond: p}, x, y))
 		}
 	}
 	// (icmp[p] (sext x) (zext.nonneg y)) if x.Type == y.Type => (icmp[p] x y)
 	if arg0.Op == ir.OpSExt && arg1.Op == ir.OpZExt && arg1.Has(ir.NonNeg) {
 		p, x, y := v.Cond(), arg0.Arg(0), arg1.Arg(0)
 		if x.Type == y.Type {
-			return s.applied(233, s.become(v, form{op: ir.OpICmp, cond: p}, x, y))
+			return s.applied(235, s.become(v, form{op: ir.OpICmp, cond: p}, x, y))
 		}
 	}
 	if arg1.Op == ir.OpSExt && arg0.Op == ir.OpZExt && arg0.Has(ir.NonNeg) {
 		p, x, y := v.Cond().Swapped(), arg1.Arg(0), arg0.Arg(0)
 		if x.Type == y.Type {
-			return s.applied(233, s.become(v, form{op: ir.OpICmp, cond: p}, x, y))
+			return s.applied(235, s.become(v, form{op: ir.OpICmp, cond: p}, x, y))
 		}
 	}
 	// (icmp[p] (zext.nonneg x) #c) if c >= 0 && fitsSigned(c, x) => (icmp[p] x c)
 	if arg0.Op == ir.OpZExt && arg0.Has(ir.NonNeg) && isNarrowInt(arg1) {
 		p, x, c := v.Cond(), arg0.Arg(0), arg1.Aux
 		if c >= 0 && fitsSigned(c, x) {
-			return s.applied(234, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, c)))
+			return s.applied(236, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, c)))
 		}
 	}
 	// (icmp[p] (zext x) #c) if fitsUnsigned(c, x) => (icmp[unsigned(p)] x c)
 	if arg0.Op == ir.OpZExt && isNarrowInt(arg1) {
 		p, x, c := v.Cond(), arg0.Arg(0), arg1.Aux
 		if fitsUnsigned(c, x) {
-			return s.applied(235, s.become(v, form{op: ir.OpICmp, cond: unsigned(p)}, x, s.f.Const(x.Type, c)))
+			return s.applied(237, s.become(v, form{op: ir.OpICmp, cond: unsigned(p)}, x, s.f.Const(x.Type, c)))
 		}
 	}
 	// (icmp[p] (sext x) #c) if fitsSigned(c, x) => (icmp[p] x c)
 	if arg0.Op == ir.OpSExt && isNarrowInt(arg1) {
 		p, x, c := v.Cond(), arg0.Arg(0), arg1.Aux
 		if fitsSigned(c, x) {
-			return s.applied(236, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, c)))
+			return s.applied(238, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, c)))
 		}
 	}
 	// (icmp[p] (ptrtoint x) (ptrtoint y)) => (icmp[p] x y)
 	if arg0.Op == ir.OpPtrToInt && arg1.Op == ir.OpPtrToInt {
 		p, x, y := v.Cond(), arg0.Arg(0), arg1.Arg(0)
-		return s.applied(237, s.become(v, form{op: ir.OpICmp, cond: p}, x, y))
+		return s.applied(239, s.become(v, form{op: ir.OpICmp, cond: p}, x, y))
 	}
 	// (icmp[p] (ptrtoint x) 0) => (icmp[p] x 0)
 	if arg0.Op == ir.OpPtrToInt && isInt(arg1, 0) {
 		p, x := v.Cond(), arg0.Arg(0)
-		return s.applied(238, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, 0)))
+		return s.applied(240, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, 0)))
 	}
 	// (icmp[p] (inttoptr x) 0) => (icmp[p] x 0)
 	if arg0.Op == ir.OpIntToPtr && isInt(arg1, 0) {
 		p, x := v.Cond(), arg0.Arg(0)
-		return s.applied(239, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, 0)))
+		return s.applied(241, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, 0)))
 	}
 	// (icmp[p] (add! x #c) #d) if p.IsEquality() => (icmp[p] x {d - c})
 	if arg0.Op == ir.OpAdd && arg0.NumUses() == 1 && isNarrowInt(arg0.Arg(1)) && isNarrowInt(arg1) {
 		p, x, c, d := v.Cond(), arg0.Arg(0), arg0.Arg(1).Aux, arg1.Aux
 		if p.IsEquality() {
-			return s.applied(240, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, d-c)))
+			return s.applied(242, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, d-c)))
 		}
 	}
 	// (icmp[p] (add!.nsw x #c) #d) if p.IsSigned() && !overflows(ir.OpSSubOverflow, d, c, width(x)) => (icmp[p] x {d - c})
 	if arg0.Op == ir.OpAdd && arg0.NumUses() == 1 && arg0.Has(ir.NSW) && isNarrowInt(arg0.Arg(1)) && isNarrowInt(arg1) {
 		p, x, c, d := v.Cond(), arg0.Arg(0), arg0.Arg(1).Aux, arg1.Aux
 		if p.IsSigned() && !overflows(ir.OpSSubOverflow, d, c, width(x)) {
-			return s.applied(241, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, d-c)))
+			return s.applied(243, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, d-c)))
 		}
 	}
 	// (icmp[p] (add!.nuw x #c) #d) if isUnsigned(p) && uint64(d) >= uint64(c) => (icmp[p] x {d - c})
 	if arg0.Op == ir.OpAdd && arg0.NumUses() == 1 && arg0.Has(ir.NUW) && isNarrowInt(arg0.Arg(1)) && isNarrowInt(arg1) {
 		p, x, c, d := v.Cond(), arg0.Arg(0), arg0.Arg(1).Aux, arg1.Aux
 		if isUnsigned(p) && uint64(d) >= uint64(c) {
-			return s.applied(242, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, d-c)))
+			return s.applied(244, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, d-c)))
 		}
 	}
 	// (icmp[p] (sub! #c x) #d) if p.IsEquality() => (icmp[p] x {c - d})
 	if arg0.Op == ir.OpSub && arg0.NumUses() == 1 && isNarrowInt(arg0.Arg(0)) && isNarrowInt(arg1) {
 		p, c, x, d := v.Cond(), arg0.Arg(0).Aux, arg0.Arg(1), arg1.Aux
 		if p.IsEquality() {
-			return s.applied(243, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, c-d)))
+			return s.applied(245, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, c-d)))
 		}
 	}
 	// (icmp[p] (xor! x #c) #d) if p.IsEquality() => (icmp[p] x {c ^ d})
 	if arg0.Op == ir.OpXor && arg0.NumUses() == 1 && isNarrowInt(arg0.Arg(1)) && isNarrowInt(arg1) {
 		p, x, c, d := v.Cond(), arg0.Arg(0), arg0.Arg(1).Aux, arg1.Aux
 		if p.IsEquality() {
-			return s.applied(244, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, c^d)))
+			return s.applied(246, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, c^d)))
 		}
 	}
 	// (icmp[p] (sub (ptrtoint x) (ptrtoint y)) 0) if p.IsEquality() => (icmp[p] x y)
 	if arg0.Op == ir.OpSub && arg0.Arg(0).Op == ir.OpPtrToInt && arg0.Arg(1).Op == ir.OpPtrToInt && isInt(arg1, 0) {
 		p, x, y := v.Cond(), arg0.Arg(0).Arg(0), arg0.Arg(1).Arg(0)
 		if p.IsEquality() {
-			return s.applied(245, s.become(v, form{op: ir.OpICmp, cond: p}, x, y))
+			return s.applied(247, s.become(v, form{op: ir.OpICmp, cond: p}, x, y))
 		}
 	}
 	// (icmp[p] (xor! x y) 0) if p.IsEquality() => (icmp[p] x y)
 	if arg0.Op == ir.OpXor && arg0.NumUses() == 1 && isInt(arg1, 0) {
 		p, x, y := v.Cond(), arg0.Arg(0), arg0.Arg(1)
 		if p.IsEquality() {
-			return s.applied(246, s.become(v, form{op: ir.OpICmp, cond: p}, x, y))
+			return s.applied(248, s.become(v, form{op: ir.OpICmp, cond: p}, x, y))
 		}
 	}
 	if arg0.Op == ir.OpXor && arg0.NumUses() == 1 && isInt(arg1, 0) {
 		p, x, y := v.Cond(), arg0.Arg(1), arg0.Arg(0)
 		if p.IsEquality() {
-			return s.applied(246, s.become(v, form{op: ir.OpICmp, cond: p}, x, y))
+			return s.applied(248, s.become(v, form{op: ir.OpICmp, cond: p}, x, y))
 		}
 	}
 	// (icmp[p] (sub! x y) 0) if p.IsEquality() => (icmp[p] x y)
 	if arg0.Op == ir.OpSub && arg0.NumUses() == 1 && isInt(arg1, 0) {
 		p, x, y := v.Cond(), arg0.Arg(0), arg0.Arg(1)
 		if p.IsEquality() {
-			return s.applied(247, s.become(v, form{op: ir.OpICmp, cond: p}, x, y))
+			return s.applied(249, s.become(v, form{op: ir.OpICmp, cond: p}, x, y))
 		}
 	}
 	// (icmp[p] (sub!.nsw x y) 0) if p.IsSigned() => (icmp[p] x y)
 	if arg0.Op == ir.OpSub && arg0.NumUses() == 1 && arg0.Has(ir.NSW) && isInt(arg1, 0) {
 		p, x, y := v.Cond(), arg0.Arg(0), arg0.Arg(1)
 		if p.IsSigned() {
-			return s.applied(248, s.become(v, form{op: ir.OpICmp, cond: p}, x, y))
+			return s.applied(250, s.become(v, form{op: ir.OpICmp, cond: p}, x, y))
 		}
 	}
 	// (icmp[sgt] (sub!.nsw x y) -1) if width(x) > 1 => (icmp[sge] x y)
 	if v.Cond() == ir.SGT && arg0.Op == ir.OpSub && arg0.NumUses() == 1 && arg0.Has(ir.NSW) && isInt(arg1, -1) {
 		x, y := arg0.Arg(0), arg0.Arg(1)
 		if width(x) > 1 {
-			return s.applied(249, s.become(v, form{op: ir.OpICmp, cond: ir.SGE}, x, y))
+			return s.applied(251, s.become(v, form{op: ir.OpICmp, cond: ir.SGE}, x, y))
 		}
 	}
 	// (icmp[slt] (sub!.nsw x y) 1) if width(x) > 1 => (icmp[sle] x y)
 	if v.Cond() == ir.SLT && arg0.Op == ir.OpSub && arg0.NumUses() == 1 && arg0.Has(ir.NSW) && isInt(arg1, 1) {
 		x, y := arg0.Arg(0), arg0.Arg(1)
 		if width(x) > 1 {
-			return s.applied(250, s.become(v, form{op: ir.OpICmp, cond: ir.SLE}, x, y))
+			return s.applied(252, s.become(v, form{op: ir.OpICmp, cond: ir.SLE}, x, y))
 		}
 	}
 	// (icmp[p] sum:(add x y) x) if p.IsEquality() || keepsOrder(sum, p) => (icmp[p] y 0)
 	if arg0.Op == ir.OpAdd && arg0.Arg(0) == arg1 {
 		p, sum, y := v.Cond(), arg0, arg0.Arg(1)
 		if p.IsEquality() || keepsOrder(sum, p) {
-			return s.applied(251, s.become(v, form{op: ir.OpICmp, cond: p}, y, s.f.Const(y.Type, 0)))
+			return s.applied(253, s.become(v, form{op: ir.OpICmp, cond: p}, y, s.f.Const(y.Type, 0)))
 		}
 	}
 	if arg0.Op == ir.OpAdd && arg0.Arg(1) == arg1 {
 		p, sum, y := v.Cond(), arg0, arg0.Arg(0)
 		if p.IsEquality() || keepsOrder(sum, p) {
-			return s.applied(251, s.become(v, form{op: ir.OpICmp, cond: p}, y, s.f.Const(y.Type, 0)))
+			return s.applied(253, s.become(v, form{op: ir.OpICmp, cond: p}, y, s.f.Const(y.Type, 0)))
 		}
 	}
 	if arg1.Op == ir.OpAdd && arg0 == arg1.Arg(0) {
 		p, sum, y := v.Cond().Swapped(), arg1, arg1.Arg(1)
 		if p.IsEquality() || keepsOrder(sum, p) {
-			return s.applied(251, s.become(v, form{op: ir.OpICmp, cond: p}, y, s.f.Const(y.Type, 0)))
+			return s.applied(253, s.become(v, form{op: ir.OpICmp, cond: p}, y, s.f.Const(y.Type, 0)))
 		}
 	}
 	if arg1.Op == ir.OpAdd && arg0 == arg1.Arg(1) {
 		p, sum, y := v.Cond().Swapped(), arg1, arg1.Arg(0)
 		if p.IsEquality() || keepsOrder(sum, p) {
-			return s.applied(251, s.become(v, form{op: ir.OpICmp, cond: p}, y, s.f.Const(y.Type, 0)))
+			return s.applied(253, s.become(v, form{op: ir.OpICmp, cond: p}, y, s.f.Const(y.Type, 0)))
 		}
 	}
 	// (icmp[p] a:(add! x y) b:(add! x z)) if p.IsEquality() || keepsOrder(a, p) && keepsOrder(b, p) => (icmp[p] y z)
 	if arg0.Op == ir.OpAdd && arg0.NumUses() == 1 && arg1.Op == ir.OpAdd && arg1.NumUses() == 1 && arg0.Arg(0) == arg1.Arg(0) {
 		p, a, y, b, z := v.Cond(), arg0, arg0.Arg(1), arg1, arg1.Arg(1)
 		if p.IsEquality() || keepsOrder(a, p) && keepsOrder(b, p) {
-			return s.applied(252, s.become(v, form{op: ir.OpICmp, cond: p}, y, z))
+			return s.applied(254, s.become(v, form{op: ir.OpICmp, cond: p}, y, z))
 		}
 	}
 	if arg0.Op == ir.OpAdd && arg0.NumUses() == 1 && arg1.Op == ir.OpAdd && arg1.NumUses() == 1 && arg0.Arg(0) == arg1.Arg(1) {
 		p, a, y, b, z := v.Cond(), arg0, arg0.Arg(1), arg1, arg1.Arg(0)
 		if p.IsEquality() || keepsOrder(a, p) && keepsOrder(b, p) {
-			return s.applied(252, s.become(v, form{op: ir.OpICmp, cond: p}, y, z))
+			return s.applied(254, s.become(v, form{op: ir.OpICmp, cond: p}, y, z))
 		}
 	}
 	if arg0.Op == ir.OpAdd && arg0.NumUses() == 1 && arg1.Op == ir.OpAdd && arg1.NumUses() == 1 && arg0.Arg(1) == arg1.Arg(0) {
 		p, a, y, b, z := v.Cond(), arg0, arg0.Arg(0), arg1, arg1.Arg(1)
 		if p.IsEquality() || keepsOrder(a, p) && keepsOrder(b, p) {
-			return s.applied(252, s.become(v, form{op: ir.OpICmp, cond: p}, y, z))
+			return s.applied(254, s.become(v, form{op: ir.OpICmp, cond: p}, y, z))
 		}
 	}
 	if arg0.Op == ir.OpAdd && arg0.NumUses() == 1 && arg1.Op == ir.OpAdd && arg1.NumUses() == 1 && arg0.Arg(1) == arg1.Arg(1) {
 		p, a, y, b, z := v.Cond(), arg0, arg0.Arg(0), arg1, arg1.Arg(0)
 		if p.IsEquality() || keepsOrder(a, p) && keepsOrder(b, p) {
-			return s.applied(252, s.become(v, form{op: ir.OpICmp, cond: p}, y, z))
+			return s.applied(254, s.become(v, form{op: ir.OpICmp, cond: p}, y, z))
 		}
 	}
 	if arg1.Op == ir.OpAdd && arg1.NumUses() == 1 && arg0.Op == ir.OpAdd && arg0.NumUses() == 1 && arg0.Arg(0) == arg1.Arg(0) {
 		p, a, y, b, z := v.Cond().Swapped(), arg1, arg1.Arg(1), arg0, arg0.Arg(1)
 		if p.IsEquality() || keepsOrder(a, p) && keepsOrder(b, p) {
-			return s.applied(252, s.become(v, form{op: ir.OpICmp, cond: p}, y, z))
+			return s.applied(254, s.become(v, form{op: ir.OpICmp, cond: p}, y, z))
 		}
 	}
 	if arg1.Op == ir.OpAdd && arg1.NumUses() == 1 && arg0.Op == ir.OpAdd && arg0.NumUses() == 1 && arg0.Arg(1) == arg1.Arg(0) {
 		p, a, y, b, z := v.Cond().Swapped(), arg1, arg1.Arg(1), arg0, arg0.Arg(0)
 		if p.IsEquality() || keepsOrder(a, p) && keepsOrder(b, p) {
-			return s.applied(252, s.become(v, form{op: ir.OpICmp, cond: p}, y, z))
+			return s.applied(254, s.become(v, form{op: ir.OpICmp, cond: p}, y, z))
 		}
 	}
 	if arg1.Op == ir.OpAdd && arg1.NumUses() == 1 && arg0.Op == ir.OpAdd && arg0.NumUses() == 1 && arg0.Arg(0) == arg1.Arg(1) {
 		p, a, y, b, z := v.Cond().Swapped(), arg1, arg1.Arg(0), arg0, arg0.Arg(1)
 		if p.IsEquality() || keepsOrder(a, p) && keepsOrder(b, p) {
-			return s.applied(252, s.become(v, form{op: ir.OpICmp, cond: p}, y, z))
+			return s.applied(254, s.become(v, form{op: ir.OpICmp, cond: p}, y, z))
 		}
 	}
 	if arg1.Op == ir.OpAdd && arg1.NumUses() == 1 && arg0.Op == ir.OpAdd && arg0.NumUses() == 1 && arg0.Arg(1) == arg1.Arg(1) {
 		p, a, y, b, z := v.Cond().Swapped(), arg1, arg1.Arg(0), arg0, arg0.Arg(0)
 		if p.IsEquality() || keepsOrder(a, p) && keepsOrder(b, p) {
-			return s.applied(252, s.become(v, form{op: ir.OpICmp, cond: p}, y, z))
+			return s.applied(254, s.become(v, form{op: ir.OpICmp, cond: p}, y, z))
 		}
 	}
 	// (icmp[sle] (add!.nsw x 1) y) if width(x) > 1 => (icmp[slt] x y)
 	if v.Cond() == ir.SLE && arg0.Op == ir.OpAdd && arg0.NumUses() == 1 && arg0.Has(ir.NSW) && isInt(arg0.Arg(1), 1) {
 		x, y := arg0.Arg(0), arg1
 		if width(x) > 1 {
-			return s.applied(253, s.become(v, form{op: ir.OpICmp, cond: ir.SLT}, x, y))
+			return s.applied(255, s.become(v, form{op: ir.OpICmp, cond: ir.SLT}, x, y))
 		}
 	}
 	if v.Cond() == ir.SGE && arg1.Op == ir.OpAdd && arg1.NumUses() == 1 && arg1.Has(ir.NSW) && isInt(arg1.Arg(1), 1) {
 		x, y := arg1.Arg(0), arg0
 		if width(x) > 1 {
-			return s.applied(253, s.become(v, form{op: ir.OpICmp, cond: ir.SLT}, x, y))
+			return s.applied(255, s.become(v, form{op: ir.OpICmp, cond: ir.SLT}, x, y))
 		}
 	}
 	// (icmp[sgt] (add!.nsw x 1) y) if width(x) > 1 => (icmp[sge] x y)
 	if v.Cond() == ir.SGT && arg0.Op == ir.OpAdd && arg0.NumUses() == 1 && arg0.Has(ir.NSW) && isInt(arg0.Arg(1), 1) {
 		x, y := arg0.Arg(0), arg1
 		if width(x) > 1 {
-			return s.applied(254, s.become(v, form{op: ir.OpICmp, cond: ir.SGE}, x, y))
+			return s.applied(256, s.become(v, form{op: ir.OpICmp, cond: ir.SGE}, x, y))
 		}
 	}
 	if v.Cond() == ir.SLT && arg1.Op == ir.OpAdd && arg1.NumUses() == 1 && arg1.Has(ir.NSW) && isInt(arg1.Arg(1), 1) {
 		x, y := arg1.Arg(0), arg0
 		if width(x) > 1 {
-			return s.applied(254, s.become(v, form{op: ir.OpICmp, cond: ir.SGE}, x, y))
+			return s.applied(256, s.become(v, form{op: ir.OpICmp, cond: ir.SGE}, x, y))
 		}
 	}
 	// (icmp[sge] (add!.nsw x -1) y) if width(x) > 1 => (icmp[sgt] x y)
 	if v.Cond() == ir.SGE && arg0.Op == ir.OpAdd && arg0.NumUses() == 1 && arg0.Has(ir.NSW) && isInt(arg0.Arg(1), -1) {
 		x, y := arg0.Arg(0), arg1
 		if width(x) > 1 {
-			return s.applied(255, s.become(v, form{op: ir.OpICmp, cond: ir.SGT}, x, y))
+			return s.applied(257, s.become(v, form{op: ir.OpICmp, cond: ir.SGT}, x, y))
 		}
 	}
 	if v.Cond() == ir.SLE && arg1.Op == ir.OpAdd && arg1.NumUses() == 1 && arg1.Has(ir.NSW) && isInt(arg1.Arg(1), -1) {
 		x, y := arg1.Arg(0), arg0
 		if width(x) > 1 {
-			return s.applied(255, s.become(v, form{op: ir.OpICmp, cond: ir.SGT}, x, y))
+			return s.applied(257, s.become(v, form{op: ir.OpICmp, cond: ir.SGT}, x, y))
 		}
 	}
 	// (icmp[slt] (add!.nsw x -1) y) if width(x) > 1 => (icmp[sle] x y)
 	if v.Cond() == ir.SLT && arg0.Op == ir.OpAdd && arg0.NumUses() == 1 && arg0.Has(ir.NSW) && isInt(arg0.Arg(1), -1) {
 		x, y := arg0.Arg(0), arg1
 		if width(x) > 1 {
-			return s.applied(256, s.become(v, form{op: ir.OpICmp, cond: ir.SLE}, x, y))
+			return s.applied(258, s.become(v, form{op: ir.OpICmp, cond: ir.SLE}, x, y))
 		}
 	}
 	if v.Cond() == ir.SGT && arg1.Op == ir.OpAdd && arg1.NumUses() == 1 && arg1.Has(ir.NSW) && isInt(arg1.Arg(1), -1) {
 		x, y := arg1.Arg(0), arg0
 		if width(x) > 1 {
-			return s.applied(256, s.become(v, form{op: ir.OpICmp, cond: ir.SLE}, x, y))
+			return s.applied(258, s.become(v, form{op: ir.OpICmp, cond: ir.SLE}, x, y))
 		}
 	}
 	// (icmp[p] (shl.nuw x y) 0) if p.IsEquality() => (icmp[p] x 0)
 	if arg0.Op == ir.OpShl && arg0.Has(ir.NUW) && isInt(arg1, 0) {
 		p, x := v.Cond(), arg0.Arg(0)
 		if p.IsEquality() {
-			return s.applied(257, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, 0)))
+			return s.applied(259, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, 0)))
 		}
 	}
 	// (icmp[p] (shl.nsw x y) 0) if p.IsEquality() => (icmp[p] x 0)
 	if arg0.Op == ir.OpShl && arg0.Has(ir.NSW) && isInt(arg1, 0) {
 		p, x := v.Cond(), arg0.Arg(0)
 		if p.IsEquality() {
-			return s.applied(258, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, 0)))
+			return s.applied(260, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, 0)))
 		}
 	}
 	// (icmp[p] (lshr.exact x y) 0) if p.IsEquality() => (icmp[p] x 0)
 	if arg0.Op == ir.OpLShr && arg0.Has(ir.Exact) && isInt(arg1, 0) {
 		p, x := v.Cond(), arg0.Arg(0)
 		if p.IsEquality() {
-			return s.applied(259, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, 0)))
+			return s.applied(261, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, 0)))
 		}
 	}
 	// (icmp[p] (ashr.exact x y) 0) if p.IsEquality() => (icmp[p] x 0)
 	if arg0.Op == ir.OpAShr && arg0.Has(ir.Exact) && isInt(arg1, 0) {
 		p, x := v.Cond(), arg0.Arg(0)
 		if p.IsEquality() {
-			return s.applied(260, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, 0)))
+			return s.applied(262, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, 0)))
 		}
 	}
 	// (icmp[p] (udiv.exact x y) 0) if p.IsEquality() => (icmp[p] x 0)
 	if arg0.Op == ir.OpUDiv && arg0.Has(ir.Exact) && isInt(arg1, 0) {
 		p, x := v.Cond(), arg0.Arg(0)
 		if p.IsEquality() {
-			return s.applied(261, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, 0)))
+			return s.applied(263, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, 0)))
 		}
 	}
 	// (icmp[p] (sdiv.exact x y) 0) if p.IsEquality() => (icmp[p] x 0)
 	if arg0.Op == ir.OpSDiv && arg0.Has(ir.Exact) && isInt(arg1, 0) {
 		p, x := v.Cond(), arg0.Arg(0)
 		if p.IsEquality() {
-			return s.applied(262, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, 0)))
+			return s.applied(264, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, 0)))
 		}
 	}
 	// (icmp[p] (mul.nsw x #c) 0) if c > 0 && !isUnsigned(p) => (icmp[p] x 0)
 	if arg0.Op == ir.OpMul && arg0.Has(ir.NSW) && isNarrowInt(arg0.Arg(1)) && isInt(arg1, 0) {
 		p, x, c := v.Cond(), arg0.Arg(0), arg0.Arg(1).Aux
 		if c > 0 && !isUnsigned(p) {
-			return s.applied(263, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, 0)))
+			return s.applied(265, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, 0)))
 		}
 	}
 	// (icmp[p] (ashr!.exact x $k) #c) if fitsSigned(c<<k, x) && c<<k>>k == c => (icmp[p] x {c << k})
 	if arg0.Op == ir.OpAShr && arg0.NumUses() == 1 && arg0.Has(ir.Exact) && isShiftAmount(arg0.Arg(1)) && isNarrowInt(arg1) {
 		p, x, k, c := v.Cond(), arg0.Arg(0), arg0.Arg(1).Aux, arg1.Aux
 		if fitsSigned(c<<k, x) && c<<k>>k == c {
-			return s.applied(264, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, c<<k)))
+			return s.applied(266, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, c<<k)))
 		}
 	}
 	// (icmp[p] (ashr!.exact x $k) (ashr!.exact y $k)) => (icmp[p] x y)
 	if arg0.Op == ir.OpAShr && arg0.NumUses() == 1 && arg0.Has(ir.Exact) && isShiftAmount(arg0.Arg(1)) && arg1.Op == ir.OpAShr && arg1.NumUses() == 1 && arg1.Has(ir.Exact) && isShiftAmount(arg1.Arg(1)) && arg0.Arg(1).Aux == arg1.Arg(1).Aux {
 		p, x, y := v.Cond(), arg0.Arg(0), arg1.Arg(0)
-		return s.applied(265, s.become(v, form{op: ir.OpICmp, cond: p}, x, y))
+		return s.applied(267, s.become(v, form{op: ir.OpICmp, cond: p}, x, y))
 	}
 	// (icmp[eq] (lshr! x $k) 0) if k < 31 && k < int64(width(x)-1) => (icmp[ult] x {1 << k})
 	if v.Cond() == ir.EQ && arg0.Op == ir.OpLShr && arg0.NumUses() == 1 && isShiftAmount(arg0.Arg(1)) && isInt(arg1, 0) {
 		x, k := arg0.Arg(0), arg0.Arg(1).Aux
 		if (k < 31 && k < int64(width(x)-1)) && s.allows(ir.OpUDiv, ir.I64) {
-			return s.applied(266, s.become(v, form{op: ir.OpICmp, cond: ir.ULT}, x, s.f.Const(x.Type, 1<<k)))
+			return s.applied(268, s.become(v, form{op: ir.OpICmp, cond: ir.ULT}, x, s.f.Const(x.Type, 1<<k)))
 		}
 	}
 	// (icmp[ne] (lshr! x $k) 0) if k < 31 && k < int64(width(x)-1) => (icmp[uge] x {1 << k})
 	if v.Cond() == ir.NE && arg0.Op == ir.OpLShr && arg0.NumUses() == 1 && isShiftAmount(arg0.Arg(1)) && isInt(arg1, 0) {
 		x, k := arg0.Arg(0), arg0.Arg(1).Aux
 		if (k < 31 && k < int64(width(x)-1)) && s.allows(ir.OpUDiv, ir.I64) {
-			return s.applied(267, s.become(v, form{op: ir.OpICmp, cond: ir.UGE}, x, s.f.Const(x.Type, 1<<k)))
+			return s.applied(269, s.become(v, form{op: ir.OpICmp, cond: ir.UGE}, x, s.f.Const(x.Type, 1<<k)))
 		}
 	}
 	// (icmp[ne] (lshr x $k) 0) if int(k) == width(x)-1 => (icmp[slt] x 0)
 	if v.Cond() == ir.NE && arg0.Op == ir.OpLShr && isShiftAmount(arg0.Arg(1)) && isInt(arg1, 0) {
 		x, k := arg0.Arg(0), arg0.Arg(1).Aux
 		if int(k) == width(x)-1 {
-			return s.applied(268, s.become(v, form{op: ir.OpICmp, cond: ir.SLT}, x, s.f.Const(x.Type, 0)))
+			return s.applied(270, s.become(v, form{op: ir.OpICmp, cond: ir.SLT}, x, s.f.Const(x.Type, 0)))
 		}
 	}
 	// (icmp[eq] (lshr x $k) 0) if int(k) == width(x)-1 => (icmp[sge] x 0)
 	if v.Cond() == ir.EQ && arg0.Op == ir.OpLShr && isShiftAmount(arg0.Arg(1)) && isInt(arg1, 0) {
 		x, k := arg0.Arg(0), arg0.Arg(1).Aux
 		if int(k) == width(x)-1 {
-			return s.applied(269, s.become(v, form{op: ir.OpICmp, cond: ir.SGE}, x, s.f.Const(x.Type, 0)))
+			return s.applied(271, s.become(v, form{op: ir.OpICmp, cond: ir.SGE}, x, s.f.Const(x.Type, 0)))
 		}
 	}
 	// (icmp[p] (abs x) 0) if p.IsEquality() => (icmp[p] x 0)
 	if arg0.Op == ir.OpAbs && isInt(arg1, 0) {
 		p, x := v.Cond(), arg0.Arg(0)
 		if p.IsEquality() {
-			return s.applied(270, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, 0)))
+			return s.applied(272, s.become(v, form{op: ir.OpICmp, cond: p}, x, s.f.Const(x.Type, 0)))
 		}
 	}
 	// (icmp[eq] bit:(and x #c) #c) if isPowerOfTwo(c, width(x)) => (icmp[ne] bit 0)
 	if v.Cond() == ir.EQ && arg0.Op == ir.OpAnd && isNarrowInt(arg0.Arg(1)) && isNarrowInt(arg1) && arg0.Arg(1).Aux == arg1.Aux {
 		bit, x, c := arg0, arg0.Arg(0), arg0.Arg(1).Aux
 		if isPowerOfTwo(c, width(x)) {
-			return s.applied(271, s.become(v, form{op: ir.OpICmp, cond: ir.NE}, bit, s.f.Const(bit.Type, 0)))
+			return s.applied(273, s.become(v, form{op: ir.OpICmp, cond: ir.NE}, bit, s.f.Const(bit.Type, 0)))
 		}
 	}
 	// (icmp[ne] bit:(and x #c) #c) if isPowerOfTwo(c, width(x)) => (icmp[eq] bit 0)
 	if v.Cond() == ir.NE && arg0.Op == ir.OpAnd && isNarrowInt(arg0.Arg(1)) && isNarrowInt(arg1) && arg0.Arg(1).Aux == arg1.Aux {
 		bit, x, c := arg0, arg0.Arg(0), arg0.Arg(1).Aux
 		if isPowerOfTwo(c, width(x)) {
-			return s.applied(272, s.become(v, form{op: ir.OpICmp, cond: ir.EQ}, bit, s.f.Const(bit.Type, 0)))
+			return s.applied(274, s.become(v, form{op: ir.OpICmp, cond: ir.EQ}, bit, s.f.Const(bit.Type, 0)))
 		}
 	}
 	// (icmp[ne] (and x #c) 0) if c == analysis.MinSigned(width(x)) => (icmp[slt] x 0)
 	if v.Cond() == ir.NE && arg0.Op == ir.OpAnd && isNarrowInt(arg0.Arg(1)) && isInt(arg1, 0) {
 		x, c := arg0.Arg(0), arg0.Arg(1).Aux
 		if c == analysis.MinSigned(width(x)) {
-			return s.applied(273, s.become(v, form{op: ir.OpICmp, cond: ir.SLT}, x, s.f.Const(x.Type, 0)))
+			return s.applied(275, s.become(v, form{op: ir.OpICmp, cond: ir.SLT}, x, s.f.Const(x.Type, 0)))
 		}
 	}
 	// (icmp[eq] (and x #c) 0) if c == analysis.MinSigned(width(x)) => (icmp[sge] x 0)
 	if v.Cond() == ir.EQ && arg0.Op == ir.OpAnd && isNarrowInt(arg0.Arg(1)) && isInt(arg1, 0) {
 		x, c := arg0.Arg(0), arg0.Arg(1).Aux
 		if c == analysis.MinSigned(width(x)) {
-			return s.applied(274, s.become(v, form{op: ir.OpICmp, cond: ir.SGE}, x, s.f.Const(x.Type, 0)))
+			return s.applied(276, s.become(v, form{op: ir.OpICmp, cond: ir.SGE}, x, s.f.Const(x.Type, 0)))
 		}
 	}
 	// (icmp[p] (and! (lshr! x $k) #c) 0) if p.IsEquality() && c > 0 && k < 31 && c < 1<<(31-k) => (icmp[p] (and x {c << k}) 0)
 	if arg0.Op == ir.OpAnd && arg0.NumUses() == 1 && arg0.Arg(0).Op == ir.OpLShr && arg0.Arg(0).NumUses() == 1 && isShiftAmount(arg0.Arg(0).Arg(1)) && isNarrowInt(arg0.Arg(1)) && isInt(arg1, 0) {
 		p, x, k, c := v.Cond(), arg0.Arg(0).Arg(0), arg0.Arg(0).Arg(1).Aux, arg0.Arg(1).Aux
 		if p.IsEquality() && c > 0 && k < 31 && c < 1<<(31-k) {
-			return s.applied(275, s.become(v, form{op: ir.OpICmp, cond: p}, s.build(v, x.Type, form{op: ir.OpAnd}, x, s.f.Const(x.Type, c<<k)), s.f.Const(x.Type, 0)))
+			return s.applied(277, s.become(v, form{op: ir.OpICmp, cond: p}, s.build(v, x.Type, form{op: ir.OpAnd}, x, s.f.Const(x.Type, c<<k)), s.f.Const(x.Type, 0)))
 		}
 	}
 	// (icmp[p] (and! (zext x) #c) #d) if p.IsEquality() && fitsUnsigned(d, x) => (icmp[p] (and x c) d)
 	if arg0.Op == ir.OpAnd && arg0.NumUses() == 1 && arg0.Arg(0).Op == ir.OpZExt && isNarrowInt(arg0.Arg(1)) && isNarrowInt(arg1) {
 		p, x, c, d := v.Cond(), arg0.Arg(0).Arg(0), arg0.Arg(1).Aux, arg1.Aux
 		if p.IsEquality() && fitsUnsigned(d, x) {
-			return s.applied(276, s.become(v, form{op: ir.OpICmp, cond: p}, s.build(v, x.Type, form{op: ir.OpAnd}, x, s.f.Const(x.Type, c)), s.f.Const(x.Type, d)))
+			return s.applied(278, s.become(v, form{op: ir.OpICmp, cond: p}, s.build(v, x.Type, form{op: ir.OpAnd}, x, s.f.Const(x.Type, c)), s.f.Const(x.Type, d)))
 		}
 	}
 	// (icmp[p] (srem! x #c) 0) if p.IsEquality() && isPowerOfTwo(c, width(x)) => (icmp[p] (and x {c - 1}) 0)
 	if arg0.Op == ir.OpSRem && arg0.NumUses() == 1 && isNarrowInt(arg0.Arg(1)) && isInt(arg1, 0) {
 		p, x, c := v.Cond(), arg0.Arg(0), arg0.Arg(1).Aux
 		if (p.IsEquality() && isPowerOfTwo(c, width(x))) && s.allows(ir.OpAnd, x.Type) {
-			return s.applied(277, s.become(v, form{op: ir.OpICmp, cond: p}, s.build(v, x.Type, form{op: ir.OpAnd}, x, s.f.Const(x.Type, c-1)), s.f.Const(x.Type, 0)))
+			return s.applied(279, s.become(v, form{op: ir.OpICmp, cond: p}, s.build(v, x.Type, form{op: ir.OpAnd}, x, s.f.Const(x.Type, c-1)), s.f.Const(x.Type, 0)))
 		}
 	}
 	// (icmp[sgt] x 0) if width(x) > 1 && x.Op == ir.OpAnd && analysis.IsNonNegative(x) => (icmp[ne] x 0)
 	if v.Cond() == ir.SGT && isInt(arg1, 0) {
 		x := arg0
 		if width(x) > 1 && x.Op == ir.OpAnd && analysis.IsNonNegative(x) {
-			return s.applied(278, s.become(v, form{op: ir.OpICmp, cond: ir.NE}, x, s.f.Const(x.Type, 0)))
+			return s.applied(280, s.become(v, form{op: ir.OpICmp, cond: ir.NE}, x, s.f.Const(x.Type, 0)))
 		}
 	}
 	// (icmp[p] a:(ptradd q x) q) if p.IsEquality() || isUnsigned(p) && a.Has(ir.InBounds) => (icmp[p &^ ir.Unsigned] x 0)
 	if arg0.Op == ir.OpPtrAdd && arg0.Arg(0) == arg1 {
 		p, a, x := v.Cond(), arg0, arg0.Arg(1)
 		if p.IsEquality() || isUnsigned(p) && a.Has(ir.InBounds) {
-			return s.applied(279, s.become(v, form{op: ir.OpICmp, cond: p &^ ir.Unsigned}, x, s.f.Const(x.Type, 0)))
+			return s.applied(281, s.become(v, form{op: ir.OpICmp, cond: p &^ ir.Unsigned}, x, s.f.Const(x.Type, 0)))
 		}
 	}
 	if arg1.Op == ir.OpPtrAdd && arg0 == arg1.Arg(0) {
 		p, a, x := v.Cond().Swapped(), arg1, arg1.Arg(1)
 		if p.IsEquality() || isUnsigned(p) && a.Has(ir.InBounds) {
-			return s.applied(279, s.become(v, form{op: ir.OpICmp, cond: p &^ ir.Unsigned}, x, s.f.Const(x.Type, 0)))
+			return s.applied(281, s.become(v, form{op: ir.OpICmp, cond: p &^ ir.Unsigned}, x, s.f.Const(x.Type, 0)))
 		}
 	}
 	// (icmp[p] a:(ptradd q x) b:(ptradd q y)) if p.IsEquality() || isUnsigned(p) && a.Flags&b.Flags&ir.InBounds != 0 => (icmp[p &^ ir.Unsigned] x y)
 	if arg0.Op == ir.OpPtrAdd && arg1.Op == ir.OpPtrAdd && arg0.Arg(0) == arg1.Arg(0) {
 		p, a, x, b, y := v.Cond(), arg0, arg0.Arg(1), arg1, arg1.Arg(1)
 		if p.IsEquality() || isUnsigned(p) && a.Flags&b.Flags&ir.InBounds != 0 {
-			return s.applied(280, s.become(v, form{op: ir.OpICmp, cond: p &^ ir.Unsigned}, x, y))
+			return s.applied(282, s.become(v, form{op: ir.OpICmp, cond: p &^ ir.Unsigned}, x, y))
 		}
 	}
 	if arg1.Op == ir.OpPtrAdd && arg0.Op == ir.OpPtrAdd && arg0.Arg(0) == arg1.Arg(0) {
 		p, a, x, b, y := v.Cond().Swapped(), arg1, arg1.Arg(1), arg0, arg0.Arg(1)
 		if p.IsEquality() || isUnsigned(p) && a.Flags&b.Flags&ir.InBounds != 0 {
-			return s.applied(280, s.become(v, form{op: ir.OpICmp, cond: p &^ ir.Unsigned}, x, y))
+			return s.applied(282, s.become(v, form{op: ir.OpICmp, cond: p &^ ir.Unsigned}, x, y))
 		}
 	}
 	// (icmp[p] (ptradd! q #c) (ptradd! r #c)) if p.IsEquality() => (icmp[p] q r)
 	if arg0.Op == ir.OpPtrAdd && arg0.NumUses() == 1 && isNarrowInt(arg0.Arg(1)) && arg1.Op == ir.OpPtrAdd && arg1.NumUses() == 1 && isNarrowInt(arg1.Arg(1)) && arg0.Arg(1).Aux == arg1.Arg(1).Aux {
 		p, q, r := v.Cond(), arg0.Arg(0), arg1.Arg(0)
 		if p.IsEquality() {
-			return s.applied(281, s.become(v, form{op: ir.OpICmp, cond: p}, q, r))
+			return s.applied(283, s.become(v, form{op: ir.OpICmp, cond: p}, q, r))
 		}
 	}
 	if arg1.Op == ir.OpPtrAdd && arg1.NumUses() == 1 && isNarrowInt(arg1.Arg(1)) && arg0.Op == ir.OpPtrAdd && arg0.NumUses() == 1 && isNarrowInt(arg0.Arg(1)) && arg0.Arg(1).Aux == arg1.Arg(1).Aux {
 		p, q, r := v.Cond().Swapped(), arg1.Arg(0), arg0.Arg(0)
 		if p.IsEquality() {
-			return s.applied(281, s.become(v, form{op: ir.OpICmp, cond: p}, q, r))
+			return s.applied(283, s.become(v, form{op: ir.OpICmp, cond: p}, q, r))
 		}
 	}
 	return nil
@@ -2757,60 +2783,60 @@ func (s *simplifier) rewriteFCmp(v *ir.Value) *ir.Value {
 	if isFloatConst(arg1) {
 		p, c := v.Cond(), floatOf(arg1)
 		if isNaN(c) {
-			return s.applied(367, s.f.Const(t, flagOf(p&ir.Unordered != 0)))
+			return s.applied(373, s.f.Const(t, flagOf(p&ir.Unordered != 0)))
 		}
 	}
 	// (fcmp[ogt] x ~c) if isInfinity(c, 1) => 0
 	if v.Cond() == ir.FOGT && isFloatConst(arg1) {
 		c := floatOf(arg1)
 		if isInfinity(c, 1) {
-			return s.applied(368, s.f.Const(t, 0))
+			return s.applied(374, s.f.Const(t, 0))
 		}
 	}
 	// (fcmp[olt] x ~c) if isInfinity(c, -1) => 0
 	if v.Cond() == ir.FOLT && isFloatConst(arg1) {
 		c := floatOf(arg1)
 		if isInfinity(c, -1) {
-			return s.applied(369, s.f.Const(t, 0))
+			return s.applied(375, s.f.Const(t, 0))
 		}
 	}
 	// (fcmp[olt] (fabs x) ~c) if c <= 0 => 0
 	if v.Cond() == ir.FOLT && arg0.Op == ir.OpFAbs && isFloatConst(arg1) {
 		c := floatOf(arg1)
 		if c <= 0 {
-			return s.applied(370, s.f.Const(t, 0))
+			return s.applied(376, s.f.Const(t, 0))
 		}
 	}
 	// (fcmp[p] (fneg x) ~c) if !isNaN(c) => (fcmp[p.Swapped()] x ~{-c})
 	if arg0.Op == ir.OpFNeg && isFloatConst(arg1) {
 		p, x, c := v.Cond(), arg0.Arg(0), floatOf(arg1)
 		if !isNaN(c) {
-			return s.applied(371, s.become(v, form{op: ir.OpFCmp, cond: p.Swapped()}, x, s.f.Float(x.Type, -c)))
+			return s.applied(377, s.become(v, form{op: ir.OpFCmp, cond: p.Swapped()}, x, s.f.Float(x.Type, -c)))
 		}
 	}
 	// (fcmp[p] (fneg x) (fneg y)) => (fcmp[p] y x)
 	if arg0.Op == ir.OpFNeg && arg1.Op == ir.OpFNeg {
 		p, x, y := v.Cond(), arg0.Arg(0), arg1.Arg(0)
-		return s.applied(372, s.become(v, form{op: ir.OpFCmp, cond: p}, y, x))
+		return s.applied(378, s.become(v, form{op: ir.OpFCmp, cond: p}, y, x))
 	}
 	// (fcmp[p] (fpext x) (fpext y)) if x.Type == y.Type => (fcmp[p] x y)
 	if arg0.Op == ir.OpFPExt && arg1.Op == ir.OpFPExt {
 		p, x, y := v.Cond(), arg0.Arg(0), arg1.Arg(0)
 		if x.Type == y.Type {
-			return s.applied(373, s.become(v, form{op: ir.OpFCmp, cond: p}, x, y))
+			return s.applied(379, s.become(v, form{op: ir.OpFCmp, cond: p}, x, y))
 		}
 	}
 	if arg1.Op == ir.OpFPExt && arg0.Op == ir.OpFPExt {
 		p, x, y := v.Cond().Swapped(), arg1.Arg(0), arg0.Arg(0)
 		if x.Type == y.Type {
-			return s.applied(373, s.become(v, form{op: ir.OpFCmp, cond: p}, x, y))
+			return s.applied(379, s.become(v, form{op: ir.OpFCmp, cond: p}, x, y))
 		}
 	}
 	// (fcmp[p] (fpext x) ~c) if x.Type.Elem() == ir.F32 && fitsSingle(c) => (fcmp[p] x c)
 	if arg0.Op == ir.OpFPExt && isFloatConst(arg1) {
 		p, x, c := v.Cond(), arg0.Arg(0), floatOf(arg1)
 		if x.Type.Elem() == ir.F32 && fitsSingle(c) {
-			return s.applied(374, s.become(v, form{op: ir.OpFCmp, cond: p}, x, s.f.Float(x.Type, c)))
+			return s.applied(380, s.become(v, form{op: ir.OpFCmp, cond: p}, x, s.f.Float(x.Type, c)))
 		}
 	}
 	return nil
@@ -2821,444 +2847,484 @@ func (s *simplifier) rewriteSelect(v *ir.Value) *ir.Value {
 	// (select -1 x y) => x
 	if isInt(arg0, -1) {
 		x := arg1
-		return s.applied(282, x)
+		return s.applied(284, x)
 	}
 	// (select 0 x y) => y
 	if isInt(arg0, 0) {
 		y := arg2
-		return s.applied(283, y)
+		return s.applied(285, y)
 	}
 	// (select c x x) => x
 	if arg1 == arg2 {
 		x := arg1
-		return s.applied(284, x)
+		return s.applied(286, x)
 	}
 	// (select c x y) if y.Op == ir.OpUndef && (x.IsConstant() || isNeverPoison(x)) => x
 	{
 		x, y := arg1, arg2
 		if y.Op == ir.OpUndef && (x.IsConstant() || isNeverPoison(x)) {
-			return s.applied(285, x)
+			return s.applied(287, x)
 		}
 	}
 	// (select c x y) if x.Op == ir.OpUndef && (y.IsConstant() || isNeverPoison(y)) => y
 	{
 		x, y := arg1, arg2
 		if x.Op == ir.OpUndef && (y.IsConstant() || isNeverPoison(y)) {
-			return s.applied(286, y)
+			return s.applied(288, y)
 		}
 	}
 	// (select (xor c -1) x y) => (select c y x)
 	if arg0.Op == ir.OpXor && isInt(arg0.Arg(1), -1) {
 		c, x, y := arg0.Arg(0), arg1, arg2
-		return s.applied(287, s.become(v, form{op: ir.OpSelect}, c, y, x))
+		return s.applied(289, s.become(v, form{op: ir.OpSelect}, c, y, x))
 	}
 	// (select c (select c x y) z) => (select c x z)
 	if arg1.Op == ir.OpSelect && arg0 == arg1.Arg(0) {
 		c, x, z := arg0, arg1.Arg(1), arg2
-		return s.applied(288, s.become(v, form{op: ir.OpSelect}, c, x, z))
+		return s.applied(290, s.become(v, form{op: ir.OpSelect}, c, x, z))
 	}
 	// (select c x (select c y z)) => (select c x z)
 	if arg2.Op == ir.OpSelect && arg0 == arg2.Arg(0) {
 		c, x, z := arg0, arg1, arg2.Arg(2)
-		return s.applied(289, s.become(v, form{op: ir.OpSelect}, c, x, z))
+		return s.applied(291, s.become(v, form{op: ir.OpSelect}, c, x, z))
 	}
 	// (select c (select! d x y) y) if c.Type == d.Type => (select (and c d) x y)
 	if arg1.Op == ir.OpSelect && arg1.NumUses() == 1 && arg1.Arg(2) == arg2 {
 		c, d, x, y := arg0, arg1.Arg(0), arg1.Arg(1), arg1.Arg(2)
 		if (c.Type == d.Type) && s.allows(ir.OpAnd, c.Type) {
-			return s.applied(290, s.become(v, form{op: ir.OpSelect}, s.build(v, c.Type, form{op: ir.OpAnd}, c, d), x, y))
+			return s.applied(292, s.become(v, form{op: ir.OpSelect}, s.build(v, c.Type, form{op: ir.OpAnd}, c, d), x, y))
 		}
 	}
 	// (select c x (select! d x y)) if c.Type == d.Type => (select (or c d) x y)
 	if arg2.Op == ir.OpSelect && arg2.NumUses() == 1 && arg1 == arg2.Arg(1) {
 		c, x, d, y := arg0, arg1, arg2.Arg(0), arg2.Arg(2)
 		if (c.Type == d.Type) && s.allows(ir.OpOr, c.Type) {
-			return s.applied(291, s.become(v, form{op: ir.OpSelect}, s.build(v, c.Type, form{op: ir.OpOr}, c, d), x, y))
+			return s.applied(293, s.become(v, form{op: ir.OpSelect}, s.build(v, c.Type, form{op: ir.OpOr}, c, d), x, y))
 		}
 	}
 	// (select (icmp[eq] x y) x y) if t.IsInt() => y
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.EQ && arg0.Arg(0) == arg1 && arg0.Arg(1) == arg2 {
 		y := arg0.Arg(1)
 		if t.IsInt() {
-			return s.applied(292, y)
+			return s.applied(294, y)
 		}
 	}
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.EQ && arg0.Arg(1) == arg1 && arg0.Arg(0) == arg2 {
 		y := arg0.Arg(0)
 		if t.IsInt() {
-			return s.applied(292, y)
+			return s.applied(294, y)
 		}
 	}
 	// (select (icmp[ne] x y) x y) if t.IsInt() => x
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.NE && arg0.Arg(0) == arg1 && arg0.Arg(1) == arg2 {
 		x := arg0.Arg(0)
 		if t.IsInt() {
-			return s.applied(293, x)
+			return s.applied(295, x)
 		}
 	}
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.NE && arg0.Arg(1) == arg1 && arg0.Arg(0) == arg2 {
 		x := arg0.Arg(1)
 		if t.IsInt() {
-			return s.applied(293, x)
+			return s.applied(295, x)
 		}
 	}
 	// (select c x 0) if c.Type == t => (and c x)
 	if isInt(arg2, 0) {
 		c, x := arg0, arg1
 		if (c.Type == t) && s.allows(ir.OpAnd, c.Type) {
-			return s.applied(294, s.become(v, form{op: ir.OpAnd}, c, x))
+			return s.applied(296, s.become(v, form{op: ir.OpAnd}, c, x))
 		}
 	}
 	// (select c -1 x) if c.Type == t => (or c x)
 	if isInt(arg1, -1) {
 		c, x := arg0, arg2
 		if (c.Type == t) && s.allows(ir.OpOr, c.Type) {
-			return s.applied(295, s.become(v, form{op: ir.OpOr}, c, x))
+			return s.applied(297, s.become(v, form{op: ir.OpOr}, c, x))
 		}
 	}
 	// (select c 0 x) if c.Type == t => (and (xor c -1) x)
 	if isInt(arg1, 0) {
 		c, x := arg0, arg2
 		if (c.Type == t) && s.allows(ir.OpXor, c.Type) && s.allows(ir.OpAnd, c.Type) {
-			return s.applied(296, s.become(v, form{op: ir.OpAnd}, s.build(v, c.Type, form{op: ir.OpXor}, c, s.f.Const(c.Type, -1)), x))
+			return s.applied(298, s.become(v, form{op: ir.OpAnd}, s.build(v, c.Type, form{op: ir.OpXor}, c, s.f.Const(c.Type, -1)), x))
 		}
 	}
 	// (select c x -1) if c.Type == t => (or (xor c -1) x)
 	if isInt(arg2, -1) {
 		c, x := arg0, arg1
 		if (c.Type == t) && s.allows(ir.OpXor, c.Type) && s.allows(ir.OpOr, c.Type) {
-			return s.applied(297, s.become(v, form{op: ir.OpOr}, s.build(v, c.Type, form{op: ir.OpXor}, c, s.f.Const(c.Type, -1)), x))
+			return s.applied(299, s.become(v, form{op: ir.OpOr}, s.build(v, c.Type, form{op: ir.OpXor}, c, s.f.Const(c.Type, -1)), x))
 		}
 	}
 	// (select c 1 0) if t.IsInt() && c.Type.Lanes() == t.Lanes() => (zext c)
 	if isInt(arg1, 1) && isInt(arg2, 0) {
 		c := arg0
 		if (t.IsInt() && c.Type.Lanes() == t.Lanes()) && s.allows(ir.OpZExt, t) {
-			return s.applied(298, s.become(v, form{op: ir.OpZExt}, c))
+			return s.applied(300, s.become(v, form{op: ir.OpZExt}, c))
 		}
 	}
 	// (select c -1 0) if t.IsInt() && c.Type.Lanes() == t.Lanes() => (sext c)
 	if isInt(arg1, -1) && isInt(arg2, 0) {
 		c := arg0
 		if (t.IsInt() && c.Type.Lanes() == t.Lanes()) && s.allows(ir.OpSExt, t) {
-			return s.applied(299, s.become(v, form{op: ir.OpSExt}, c))
+			return s.applied(301, s.become(v, form{op: ir.OpSExt}, c))
 		}
 	}
 	// (select c 0 1) if t.IsInt() && c.Type.Lanes() == t.Lanes() => (zext (xor c -1))
 	if isInt(arg1, 0) && isInt(arg2, 1) {
 		c := arg0
 		if (t.IsInt() && c.Type.Lanes() == t.Lanes()) && s.allows(ir.OpXor, c.Type) && s.allows(ir.OpZExt, t) {
-			return s.applied(300, s.become(v, form{op: ir.OpZExt}, s.build(v, c.Type, form{op: ir.OpXor}, c, s.f.Const(c.Type, -1))))
+			return s.applied(302, s.become(v, form{op: ir.OpZExt}, s.build(v, c.Type, form{op: ir.OpXor}, c, s.f.Const(c.Type, -1))))
 		}
 	}
 	// (select c 0 -1) if t.IsInt() && c.Type.Lanes() == t.Lanes() => (sext (xor c -1))
 	if isInt(arg1, 0) && isInt(arg2, -1) {
 		c := arg0
 		if (t.IsInt() && c.Type.Lanes() == t.Lanes()) && s.allows(ir.OpXor, c.Type) && s.allows(ir.OpSExt, t) {
-			return s.applied(301, s.become(v, form{op: ir.OpSExt}, s.build(v, c.Type, form{op: ir.OpXor}, c, s.f.Const(c.Type, -1))))
+			return s.applied(303, s.become(v, form{op: ir.OpSExt}, s.build(v, c.Type, form{op: ir.OpXor}, c, s.f.Const(c.Type, -1))))
 		}
 	}
 	// (select c a:(add! x 1) x) if c.Type.Lanes() == t.Lanes() => (add.{a.Flags & ir.NSW} x (zext c))
 	if arg1.Op == ir.OpAdd && arg1.NumUses() == 1 && isInt(arg1.Arg(1), 1) && arg1.Arg(0) == arg2 {
 		c, a, x := arg0, arg1, arg1.Arg(0)
 		if (c.Type.Lanes() == t.Lanes()) && s.allows(ir.OpZExt, x.Type) {
-			return s.applied(302, s.become(v, form{op: ir.OpAdd, flags: a.Flags & ir.NSW}, x, s.build(v, x.Type, form{op: ir.OpZExt}, c)))
+			return s.applied(304, s.become(v, form{op: ir.OpAdd, flags: a.Flags & ir.NSW}, x, s.build(v, x.Type, form{op: ir.OpZExt}, c)))
 		}
 	}
 	// (select c a:(add! x -1) x) if c.Type.Lanes() == t.Lanes() => (sub.{a.Flags & ir.NSW} x (zext c))
 	if arg1.Op == ir.OpAdd && arg1.NumUses() == 1 && isInt(arg1.Arg(1), -1) && arg1.Arg(0) == arg2 {
 		c, a, x := arg0, arg1, arg1.Arg(0)
 		if (c.Type.Lanes() == t.Lanes()) && s.allows(ir.OpZExt, x.Type) && s.allows(ir.OpSub, x.Type) {
-			return s.applied(303, s.become(v, form{op: ir.OpSub, flags: a.Flags & ir.NSW}, x, s.build(v, x.Type, form{op: ir.OpZExt}, c)))
+			return s.applied(305, s.become(v, form{op: ir.OpSub, flags: a.Flags & ir.NSW}, x, s.build(v, x.Type, form{op: ir.OpZExt}, c)))
 		}
 	}
 	// (select c x a:(add! x 1)) if c.Type.Lanes() == t.Lanes() => (add.{a.Flags & ir.NSW} x (zext (xor c -1)))
 	if arg2.Op == ir.OpAdd && arg2.NumUses() == 1 && arg1 == arg2.Arg(0) && isInt(arg2.Arg(1), 1) {
 		c, x, a := arg0, arg1, arg2
 		if (c.Type.Lanes() == t.Lanes()) && s.allows(ir.OpXor, c.Type) && s.allows(ir.OpZExt, x.Type) {
-			return s.applied(304, s.become(v, form{op: ir.OpAdd, flags: a.Flags & ir.NSW}, x, s.build(v, x.Type, form{op: ir.OpZExt}, s.build(v, c.Type, form{op: ir.OpXor}, c, s.f.Const(c.Type, -1)))))
+			return s.applied(306, s.become(v, form{op: ir.OpAdd, flags: a.Flags & ir.NSW}, x, s.build(v, x.Type, form{op: ir.OpZExt}, s.build(v, c.Type, form{op: ir.OpXor}, c, s.f.Const(c.Type, -1)))))
 		}
 	}
 	// (select c x a:(add! x -1)) if c.Type.Lanes() == t.Lanes() => (sub.{a.Flags & ir.NSW} x (zext (xor c -1)))
 	if arg2.Op == ir.OpAdd && arg2.NumUses() == 1 && arg1 == arg2.Arg(0) && isInt(arg2.Arg(1), -1) {
 		c, x, a := arg0, arg1, arg2
 		if (c.Type.Lanes() == t.Lanes()) && s.allows(ir.OpXor, c.Type) && s.allows(ir.OpZExt, x.Type) && s.allows(ir.OpSub, x.Type) {
-			return s.applied(305, s.become(v, form{op: ir.OpSub, flags: a.Flags & ir.NSW}, x, s.build(v, x.Type, form{op: ir.OpZExt}, s.build(v, c.Type, form{op: ir.OpXor}, c, s.f.Const(c.Type, -1)))))
+			return s.applied(307, s.become(v, form{op: ir.OpSub, flags: a.Flags & ir.NSW}, x, s.build(v, x.Type, form{op: ir.OpZExt}, s.build(v, c.Type, form{op: ir.OpXor}, c, s.f.Const(c.Type, -1)))))
 		}
 	}
 	// (select c (add! x y) (add! x z)) => (add x (select c y z))
 	if arg1.Op == ir.OpAdd && arg1.NumUses() == 1 && arg2.Op == ir.OpAdd && arg2.NumUses() == 1 && arg1.Arg(0) == arg2.Arg(0) {
 		c, x, y, z := arg0, arg1.Arg(0), arg1.Arg(1), arg2.Arg(1)
-		return s.applied(306, s.become(v, form{op: ir.OpAdd}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
+		return s.applied(308, s.become(v, form{op: ir.OpAdd}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
 	}
 	if arg1.Op == ir.OpAdd && arg1.NumUses() == 1 && arg2.Op == ir.OpAdd && arg2.NumUses() == 1 && arg1.Arg(0) == arg2.Arg(1) {
 		c, x, y, z := arg0, arg1.Arg(0), arg1.Arg(1), arg2.Arg(0)
-		return s.applied(306, s.become(v, form{op: ir.OpAdd}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
+		return s.applied(308, s.become(v, form{op: ir.OpAdd}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
 	}
 	if arg1.Op == ir.OpAdd && arg1.NumUses() == 1 && arg2.Op == ir.OpAdd && arg2.NumUses() == 1 && arg1.Arg(1) == arg2.Arg(0) {
 		c, x, y, z := arg0, arg1.Arg(1), arg1.Arg(0), arg2.Arg(1)
-		return s.applied(306, s.become(v, form{op: ir.OpAdd}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
+		return s.applied(308, s.become(v, form{op: ir.OpAdd}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
 	}
 	if arg1.Op == ir.OpAdd && arg1.NumUses() == 1 && arg2.Op == ir.OpAdd && arg2.NumUses() == 1 && arg1.Arg(1) == arg2.Arg(1) {
 		c, x, y, z := arg0, arg1.Arg(1), arg1.Arg(0), arg2.Arg(0)
-		return s.applied(306, s.become(v, form{op: ir.OpAdd}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
+		return s.applied(308, s.become(v, form{op: ir.OpAdd}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
 	}
 	// (select c (or! x y) (or! x z)) => (or x (select c y z))
 	if arg1.Op == ir.OpOr && arg1.NumUses() == 1 && arg2.Op == ir.OpOr && arg2.NumUses() == 1 && arg1.Arg(0) == arg2.Arg(0) {
 		c, x, y, z := arg0, arg1.Arg(0), arg1.Arg(1), arg2.Arg(1)
-		return s.applied(307, s.become(v, form{op: ir.OpOr}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
+		return s.applied(309, s.become(v, form{op: ir.OpOr}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
 	}
 	if arg1.Op == ir.OpOr && arg1.NumUses() == 1 && arg2.Op == ir.OpOr && arg2.NumUses() == 1 && arg1.Arg(0) == arg2.Arg(1) {
 		c, x, y, z := arg0, arg1.Arg(0), arg1.Arg(1), arg2.Arg(0)
-		return s.applied(307, s.become(v, form{op: ir.OpOr}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
+		return s.applied(309, s.become(v, form{op: ir.OpOr}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
 	}
 	if arg1.Op == ir.OpOr && arg1.NumUses() == 1 && arg2.Op == ir.OpOr && arg2.NumUses() == 1 && arg1.Arg(1) == arg2.Arg(0) {
 		c, x, y, z := arg0, arg1.Arg(1), arg1.Arg(0), arg2.Arg(1)
-		return s.applied(307, s.become(v, form{op: ir.OpOr}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
+		return s.applied(309, s.become(v, form{op: ir.OpOr}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
 	}
 	if arg1.Op == ir.OpOr && arg1.NumUses() == 1 && arg2.Op == ir.OpOr && arg2.NumUses() == 1 && arg1.Arg(1) == arg2.Arg(1) {
 		c, x, y, z := arg0, arg1.Arg(1), arg1.Arg(0), arg2.Arg(0)
-		return s.applied(307, s.become(v, form{op: ir.OpOr}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
+		return s.applied(309, s.become(v, form{op: ir.OpOr}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
 	}
 	// (select c (xor! x y) (xor! x z)) => (xor x (select c y z))
 	if arg1.Op == ir.OpXor && arg1.NumUses() == 1 && arg2.Op == ir.OpXor && arg2.NumUses() == 1 && arg1.Arg(0) == arg2.Arg(0) {
 		c, x, y, z := arg0, arg1.Arg(0), arg1.Arg(1), arg2.Arg(1)
-		return s.applied(308, s.become(v, form{op: ir.OpXor}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
+		return s.applied(310, s.become(v, form{op: ir.OpXor}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
 	}
 	if arg1.Op == ir.OpXor && arg1.NumUses() == 1 && arg2.Op == ir.OpXor && arg2.NumUses() == 1 && arg1.Arg(0) == arg2.Arg(1) {
 		c, x, y, z := arg0, arg1.Arg(0), arg1.Arg(1), arg2.Arg(0)
-		return s.applied(308, s.become(v, form{op: ir.OpXor}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
+		return s.applied(310, s.become(v, form{op: ir.OpXor}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
 	}
 	if arg1.Op == ir.OpXor && arg1.NumUses() == 1 && arg2.Op == ir.OpXor && arg2.NumUses() == 1 && arg1.Arg(1) == arg2.Arg(0) {
 		c, x, y, z := arg0, arg1.Arg(1), arg1.Arg(0), arg2.Arg(1)
-		return s.applied(308, s.become(v, form{op: ir.OpXor}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
+		return s.applied(310, s.become(v, form{op: ir.OpXor}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
 	}
 	if arg1.Op == ir.OpXor && arg1.NumUses() == 1 && arg2.Op == ir.OpXor && arg2.NumUses() == 1 && arg1.Arg(1) == arg2.Arg(1) {
 		c, x, y, z := arg0, arg1.Arg(1), arg1.Arg(0), arg2.Arg(0)
-		return s.applied(308, s.become(v, form{op: ir.OpXor}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
+		return s.applied(310, s.become(v, form{op: ir.OpXor}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
 	}
 	// (select c (mul! x y) (mul! x z)) => (mul x (select c y z))
 	if arg1.Op == ir.OpMul && arg1.NumUses() == 1 && arg2.Op == ir.OpMul && arg2.NumUses() == 1 && arg1.Arg(0) == arg2.Arg(0) {
 		c, x, y, z := arg0, arg1.Arg(0), arg1.Arg(1), arg2.Arg(1)
-		return s.applied(309, s.become(v, form{op: ir.OpMul}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
+		return s.applied(311, s.become(v, form{op: ir.OpMul}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
 	}
 	if arg1.Op == ir.OpMul && arg1.NumUses() == 1 && arg2.Op == ir.OpMul && arg2.NumUses() == 1 && arg1.Arg(0) == arg2.Arg(1) {
 		c, x, y, z := arg0, arg1.Arg(0), arg1.Arg(1), arg2.Arg(0)
-		return s.applied(309, s.become(v, form{op: ir.OpMul}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
+		return s.applied(311, s.become(v, form{op: ir.OpMul}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
 	}
 	if arg1.Op == ir.OpMul && arg1.NumUses() == 1 && arg2.Op == ir.OpMul && arg2.NumUses() == 1 && arg1.Arg(1) == arg2.Arg(0) {
 		c, x, y, z := arg0, arg1.Arg(1), arg1.Arg(0), arg2.Arg(1)
-		return s.applied(309, s.become(v, form{op: ir.OpMul}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
+		return s.applied(311, s.become(v, form{op: ir.OpMul}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
 	}
 	if arg1.Op == ir.OpMul && arg1.NumUses() == 1 && arg2.Op == ir.OpMul && arg2.NumUses() == 1 && arg1.Arg(1) == arg2.Arg(1) {
 		c, x, y, z := arg0, arg1.Arg(1), arg1.Arg(0), arg2.Arg(0)
-		return s.applied(309, s.become(v, form{op: ir.OpMul}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
+		return s.applied(311, s.become(v, form{op: ir.OpMul}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
 	}
 	// (select c a:(ptradd! x y) b:(ptradd! x z)) => (ptradd.{a.Flags & b.Flags} x (select c y z))
 	if arg1.Op == ir.OpPtrAdd && arg1.NumUses() == 1 && arg2.Op == ir.OpPtrAdd && arg2.NumUses() == 1 && arg1.Arg(0) == arg2.Arg(0) {
 		c, a, x, y, b, z := arg0, arg1, arg1.Arg(0), arg1.Arg(1), arg2, arg2.Arg(1)
-		return s.applied(310, s.become(v, form{op: ir.OpPtrAdd, flags: a.Flags & b.Flags}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
+		return s.applied(312, s.become(v, form{op: ir.OpPtrAdd, flags: a.Flags & b.Flags}, x, s.build(v, y.Type, form{op: ir.OpSelect}, c, y, z)))
 	}
 	// (select (icmp[slt] x y) x y) if t.IsInt() => (smin x y)
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.SLT && arg0.Arg(0) == arg1 && arg0.Arg(1) == arg2 {
 		x, y := arg0.Arg(0), arg0.Arg(1)
 		if (t.IsInt()) && s.allows(ir.OpSMin, x.Type) {
-			return s.applied(311, s.become(v, form{op: ir.OpSMin}, x, y))
+			return s.applied(313, s.become(v, form{op: ir.OpSMin}, x, y))
 		}
 	}
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.SGT && arg0.Arg(1) == arg1 && arg0.Arg(0) == arg2 {
 		x, y := arg0.Arg(1), arg0.Arg(0)
 		if (t.IsInt()) && s.allows(ir.OpSMin, x.Type) {
-			return s.applied(311, s.become(v, form{op: ir.OpSMin}, x, y))
+			return s.applied(313, s.become(v, form{op: ir.OpSMin}, x, y))
 		}
 	}
 	// (select (icmp[sle] x y) x y) if t.IsInt() => (smin x y)
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.SLE && arg0.Arg(0) == arg1 && arg0.Arg(1) == arg2 {
 		x, y := arg0.Arg(0), arg0.Arg(1)
 		if (t.IsInt()) && s.allows(ir.OpSMin, x.Type) {
-			return s.applied(312, s.become(v, form{op: ir.OpSMin}, x, y))
+			return s.applied(314, s.become(v, form{op: ir.OpSMin}, x, y))
 		}
 	}
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.SGE && arg0.Arg(1) == arg1 && arg0.Arg(0) == arg2 {
 		x, y := arg0.Arg(1), arg0.Arg(0)
 		if (t.IsInt()) && s.allows(ir.OpSMin, x.Type) {
-			return s.applied(312, s.become(v, form{op: ir.OpSMin}, x, y))
+			return s.applied(314, s.become(v, form{op: ir.OpSMin}, x, y))
 		}
 	}
 	// (select (icmp[sgt] x y) x y) if t.IsInt() => (smax x y)
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.SGT && arg0.Arg(0) == arg1 && arg0.Arg(1) == arg2 {
 		x, y := arg0.Arg(0), arg0.Arg(1)
 		if (t.IsInt()) && s.allows(ir.OpSMax, x.Type) {
-			return s.applied(313, s.become(v, form{op: ir.OpSMax}, x, y))
+			return s.applied(315, s.become(v, form{op: ir.OpSMax}, x, y))
 		}
 	}
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.SLT && arg0.Arg(1) == arg1 && arg0.Arg(0) == arg2 {
 		x, y := arg0.Arg(1), arg0.Arg(0)
 		if (t.IsInt()) && s.allows(ir.OpSMax, x.Type) {
-			return s.applied(313, s.become(v, form{op: ir.OpSMax}, x, y))
+			return s.applied(315, s.become(v, form{op: ir.OpSMax}, x, y))
 		}
 	}
 	// (select (icmp[sge] x y) x y) if t.IsInt() => (smax x y)
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.SGE && arg0.Arg(0) == arg1 && arg0.Arg(1) == arg2 {
 		x, y := arg0.Arg(0), arg0.Arg(1)
 		if (t.IsInt()) && s.allows(ir.OpSMax, x.Type) {
-			return s.applied(314, s.become(v, form{op: ir.OpSMax}, x, y))
+			return s.applied(316, s.become(v, form{op: ir.OpSMax}, x, y))
 		}
 	}
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.SLE && arg0.Arg(1) == arg1 && arg0.Arg(0) == arg2 {
 		x, y := arg0.Arg(1), arg0.Arg(0)
 		if (t.IsInt()) && s.allows(ir.OpSMax, x.Type) {
-			return s.applied(314, s.become(v, form{op: ir.OpSMax}, x, y))
+			return s.applied(316, s.become(v, form{op: ir.OpSMax}, x, y))
 		}
 	}
 	// (select (icmp[ult] x y) x y) if t.IsInt() => (umin x y)
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.ULT && arg0.Arg(0) == arg1 && arg0.Arg(1) == arg2 {
 		x, y := arg0.Arg(0), arg0.Arg(1)
 		if (t.IsInt()) && s.allows(ir.OpUMin, x.Type) {
-			return s.applied(315, s.become(v, form{op: ir.OpUMin}, x, y))
+			return s.applied(317, s.become(v, form{op: ir.OpUMin}, x, y))
 		}
 	}
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.UGT && arg0.Arg(1) == arg1 && arg0.Arg(0) == arg2 {
 		x, y := arg0.Arg(1), arg0.Arg(0)
 		if (t.IsInt()) && s.allows(ir.OpUMin, x.Type) {
-			return s.applied(315, s.become(v, form{op: ir.OpUMin}, x, y))
+			return s.applied(317, s.become(v, form{op: ir.OpUMin}, x, y))
 		}
 	}
 	// (select (icmp[ule] x y) x y) if t.IsInt() => (umin x y)
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.ULE && arg0.Arg(0) == arg1 && arg0.Arg(1) == arg2 {
 		x, y := arg0.Arg(0), arg0.Arg(1)
 		if (t.IsInt()) && s.allows(ir.OpUMin, x.Type) {
-			return s.applied(316, s.become(v, form{op: ir.OpUMin}, x, y))
+			return s.applied(318, s.become(v, form{op: ir.OpUMin}, x, y))
 		}
 	}
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.UGE && arg0.Arg(1) == arg1 && arg0.Arg(0) == arg2 {
 		x, y := arg0.Arg(1), arg0.Arg(0)
 		if (t.IsInt()) && s.allows(ir.OpUMin, x.Type) {
-			return s.applied(316, s.become(v, form{op: ir.OpUMin}, x, y))
+			return s.applied(318, s.become(v, form{op: ir.OpUMin}, x, y))
 		}
 	}
 	// (select (icmp[ugt] x y) x y) if t.IsInt() => (umax x y)
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.UGT && arg0.Arg(0) == arg1 && arg0.Arg(1) == arg2 {
 		x, y := arg0.Arg(0), arg0.Arg(1)
 		if (t.IsInt()) && s.allows(ir.OpUMax, x.Type) {
-			return s.applied(317, s.become(v, form{op: ir.OpUMax}, x, y))
+			return s.applied(319, s.become(v, form{op: ir.OpUMax}, x, y))
 		}
 	}
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.ULT && arg0.Arg(1) == arg1 && arg0.Arg(0) == arg2 {
 		x, y := arg0.Arg(1), arg0.Arg(0)
 		if (t.IsInt()) && s.allows(ir.OpUMax, x.Type) {
-			return s.applied(317, s.become(v, form{op: ir.OpUMax}, x, y))
+			return s.applied(319, s.become(v, form{op: ir.OpUMax}, x, y))
 		}
 	}
 	// (select (icmp[uge] x y) x y) if t.IsInt() => (umax x y)
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.UGE && arg0.Arg(0) == arg1 && arg0.Arg(1) == arg2 {
 		x, y := arg0.Arg(0), arg0.Arg(1)
 		if (t.IsInt()) && s.allows(ir.OpUMax, x.Type) {
-			return s.applied(318, s.become(v, form{op: ir.OpUMax}, x, y))
+			return s.applied(320, s.become(v, form{op: ir.OpUMax}, x, y))
 		}
 	}
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.ULE && arg0.Arg(1) == arg1 && arg0.Arg(0) == arg2 {
 		x, y := arg0.Arg(1), arg0.Arg(0)
 		if (t.IsInt()) && s.allows(ir.OpUMax, x.Type) {
-			return s.applied(318, s.become(v, form{op: ir.OpUMax}, x, y))
+			return s.applied(320, s.become(v, form{op: ir.OpUMax}, x, y))
 		}
 	}
 	// (select (icmp[slt] x #c) x #d) if t.IsInt() && isBound(ir.SLT, c, d, w) => (smin x d)
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.SLT && isNarrowInt(arg0.Arg(1)) && arg0.Arg(0) == arg1 && isNarrowInt(arg2) {
 		x, c, d := arg0.Arg(0), arg0.Arg(1).Aux, arg2.Aux
 		if (t.IsInt() && isBound(ir.SLT, c, d, w)) && s.allows(ir.OpSMin, x.Type) {
-			return s.applied(319, s.become(v, form{op: ir.OpSMin}, x, s.f.Const(x.Type, d)))
+			return s.applied(321, s.become(v, form{op: ir.OpSMin}, x, s.f.Const(x.Type, d)))
 		}
 	}
 	// (select (icmp[sgt] x #c) x #d) if t.IsInt() && isBound(ir.SGT, c, d, w) => (smax x d)
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.SGT && isNarrowInt(arg0.Arg(1)) && arg0.Arg(0) == arg1 && isNarrowInt(arg2) {
 		x, c, d := arg0.Arg(0), arg0.Arg(1).Aux, arg2.Aux
 		if (t.IsInt() && isBound(ir.SGT, c, d, w)) && s.allows(ir.OpSMax, x.Type) {
-			return s.applied(320, s.become(v, form{op: ir.OpSMax}, x, s.f.Const(x.Type, d)))
+			return s.applied(322, s.become(v, form{op: ir.OpSMax}, x, s.f.Const(x.Type, d)))
 		}
 	}
 	// (select (icmp[ult] x #c) x #d) if t.IsInt() && isBound(ir.ULT, c, d, w) => (umin x d)
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.ULT && isNarrowInt(arg0.Arg(1)) && arg0.Arg(0) == arg1 && isNarrowInt(arg2) {
 		x, c, d := arg0.Arg(0), arg0.Arg(1).Aux, arg2.Aux
 		if (t.IsInt() && isBound(ir.ULT, c, d, w)) && s.allows(ir.OpUMin, x.Type) {
-			return s.applied(321, s.become(v, form{op: ir.OpUMin}, x, s.f.Const(x.Type, d)))
+			return s.applied(323, s.become(v, form{op: ir.OpUMin}, x, s.f.Const(x.Type, d)))
 		}
 	}
 	// (select (icmp[ugt] x #c) x #d) if t.IsInt() && isBound(ir.UGT, c, d, w) => (umax x d)
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.UGT && isNarrowInt(arg0.Arg(1)) && arg0.Arg(0) == arg1 && isNarrowInt(arg2) {
 		x, c, d := arg0.Arg(0), arg0.Arg(1).Aux, arg2.Aux
 		if (t.IsInt() && isBound(ir.UGT, c, d, w)) && s.allows(ir.OpUMax, x.Type) {
-			return s.applied(322, s.become(v, form{op: ir.OpUMax}, x, s.f.Const(x.Type, d)))
+			return s.applied(324, s.become(v, form{op: ir.OpUMax}, x, s.f.Const(x.Type, d)))
 		}
 	}
 	// (select (icmp[slt] x #c) #d x) if t.IsInt() && isBound(ir.SLT, c, d, w) => (smax x d)
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.SLT && isNarrowInt(arg0.Arg(1)) && isNarrowInt(arg1) && arg0.Arg(0) == arg2 {
 		x, c, d := arg0.Arg(0), arg0.Arg(1).Aux, arg1.Aux
 		if (t.IsInt() && isBound(ir.SLT, c, d, w)) && s.allows(ir.OpSMax, x.Type) {
-			return s.applied(323, s.become(v, form{op: ir.OpSMax}, x, s.f.Const(x.Type, d)))
+			return s.applied(325, s.become(v, form{op: ir.OpSMax}, x, s.f.Const(x.Type, d)))
 		}
 	}
 	// (select (icmp[sgt] x #c) #d x) if t.IsInt() && isBound(ir.SGT, c, d, w) => (smin x d)
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.SGT && isNarrowInt(arg0.Arg(1)) && isNarrowInt(arg1) && arg0.Arg(0) == arg2 {
 		x, c, d := arg0.Arg(0), arg0.Arg(1).Aux, arg1.Aux
 		if (t.IsInt() && isBound(ir.SGT, c, d, w)) && s.allows(ir.OpSMin, x.Type) {
-			return s.applied(324, s.become(v, form{op: ir.OpSMin}, x, s.f.Const(x.Type, d)))
+			return s.applied(326, s.become(v, form{op: ir.OpSMin}, x, s.f.Const(x.Type, d)))
 		}
 	}
 	// (select (icmp[ult] x #c) #d x) if t.IsInt() && isBound(ir.ULT, c, d, w) => (umax x d)
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.ULT && isNarrowInt(arg0.Arg(1)) && isNarrowInt(arg1) && arg0.Arg(0) == arg2 {
 		x, c, d := arg0.Arg(0), arg0.Arg(1).Aux, arg1.Aux
 		if (t.IsInt() && isBound(ir.ULT, c, d, w)) && s.allows(ir.OpUMax, x.Type) {
-			return s.applied(325, s.become(v, form{op: ir.OpUMax}, x, s.f.Const(x.Type, d)))
+			return s.applied(327, s.become(v, form{op: ir.OpUMax}, x, s.f.Const(x.Type, d)))
 		}
 	}
 	// (select (icmp[ugt] x #c) #d x) if t.IsInt() && isBound(ir.UGT, c, d, w) => (umin x d)
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.UGT && isNarrowInt(arg0.Arg(1)) && isNarrowInt(arg1) && arg0.Arg(0) == arg2 {
 		x, c, d := arg0.Arg(0), arg0.Arg(1).Aux, arg1.Aux
 		if (t.IsInt() && isBound(ir.UGT, c, d, w)) && s.allows(ir.OpUMin, x.Type) {
-			return s.applied(326, s.become(v, form{op: ir.OpUMin}, x, s.f.Const(x.Type, d)))
+			return s.applied(328, s.become(v, form{op: ir.OpUMin}, x, s.f.Const(x.Type, d)))
 		}
 	}
 	// (select (icmp[slt] x #c) #d m:(smin x #e)) if d <= e && isBound(ir.SLT, c, d, w) => (smax m d)
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.SLT && isNarrowInt(arg0.Arg(1)) && isNarrowInt(arg1) && arg2.Op == ir.OpSMin && arg0.Arg(0) == arg2.Arg(0) && isNarrowInt(arg2.Arg(1)) {
 		c, d, m, e := arg0.Arg(1).Aux, arg1.Aux, arg2, arg2.Arg(1).Aux
 		if (d <= e && isBound(ir.SLT, c, d, w)) && s.allows(ir.OpSMax, m.Type) {
-			return s.applied(327, s.become(v, form{op: ir.OpSMax}, m, s.f.Const(m.Type, d)))
+			return s.applied(329, s.become(v, form{op: ir.OpSMax}, m, s.f.Const(m.Type, d)))
 		}
 	}
 	// (select (icmp[sgt] x #c) #d m:(smax x #e)) if d >= e && isBound(ir.SGT, c, d, w) => (smin m d)
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.SGT && isNarrowInt(arg0.Arg(1)) && isNarrowInt(arg1) && arg2.Op == ir.OpSMax && arg0.Arg(0) == arg2.Arg(0) && isNarrowInt(arg2.Arg(1)) {
 		c, d, m, e := arg0.Arg(1).Aux, arg1.Aux, arg2, arg2.Arg(1).Aux
 		if (d >= e && isBound(ir.SGT, c, d, w)) && s.allows(ir.OpSMin, m.Type) {
-			return s.applied(328, s.become(v, form{op: ir.OpSMin}, m, s.f.Const(m.Type, d)))
+			return s.applied(330, s.become(v, form{op: ir.OpSMin}, m, s.f.Const(m.Type, d)))
 		}
 	}
 	// (select (icmp[ugt] x #c) (select (icmp[slt] x 0) 0 #c) x) if c > 0 && t.IsInt() => (smin (smax x 0) c)
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.UGT && isNarrowInt(arg0.Arg(1)) && arg1.Op == ir.OpSelect && arg1.Arg(0).Op == ir.OpICmp && arg1.Arg(0).Cond() == ir.SLT && arg0.Arg(0) == arg1.Arg(0).Arg(0) && isInt(arg1.Arg(0).Arg(1), 0) && isInt(arg1.Arg(1), 0) && isNarrowInt(arg1.Arg(2)) && arg0.Arg(1).Aux == arg1.Arg(2).Aux && arg0.Arg(0) == arg2 {
 		x, c := arg0.Arg(0), arg0.Arg(1).Aux
 		if (c > 0 && t.IsInt()) && s.allows(ir.OpSMax, x.Type) && s.allows(ir.OpSMin, x.Type) {
-			return s.applied(329, s.become(v, form{op: ir.OpSMin}, s.build(v, x.Type, form{op: ir.OpSMax}, x, s.f.Const(x.Type, 0)), s.f.Const(x.Type, c)))
+			return s.applied(331, s.become(v, form{op: ir.OpSMin}, s.build(v, x.Type, form{op: ir.OpSMax}, x, s.f.Const(x.Type, 0)), s.f.Const(x.Type, c)))
 		}
 	}
 	// (select (icmp[ugt] x #c) (sext (icmp[sgt] x -1)) (trunc x)) if c > 0 && c == lowMask(w) => (trunc (smin (smax x 0) c))
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.UGT && isNarrowInt(arg0.Arg(1)) && arg1.Op == ir.OpSExt && arg1.Arg(0).Op == ir.OpICmp && arg1.Arg(0).Cond() == ir.SGT && arg0.Arg(0) == arg1.Arg(0).Arg(0) && isInt(arg1.Arg(0).Arg(1), -1) && arg2.Op == ir.OpTrunc && arg0.Arg(0) == arg2.Arg(0) {
 		x, c := arg0.Arg(0), arg0.Arg(1).Aux
 		if (c > 0 && c == lowMask(w)) && s.allows(ir.OpSMax, x.Type) && s.allows(ir.OpSMin, x.Type) {
-			return s.applied(330, s.become(v, form{op: ir.OpTrunc}, s.build(v, x.Type, form{op: ir.OpSMin}, s.build(v, x.Type, form{op: ir.OpSMax}, x, s.f.Const(x.Type, 0)), s.f.Const(x.Type, c))))
+			return s.applied(332, s.become(v, form{op: ir.OpTrunc}, s.build(v, x.Type, form{op: ir.OpSMin}, s.build(v, x.Type, form{op: ir.OpSMax}, x, s.f.Const(x.Type, 0)), s.f.Const(x.Type, c))))
+		}
+	}
+	// (select (icmp![ult] x y) x (sub! x y)) => (umin x (sub x y))
+	if arg0.Op == ir.OpICmp && arg0.NumUses() == 1 && arg0.Cond() == ir.ULT && arg0.Arg(0) == arg1 && arg2.Op == ir.OpSub && arg2.NumUses() == 1 && arg0.Arg(0) == arg2.Arg(0) && arg0.Arg(1) == arg2.Arg(1) {
+		x, y := arg0.Arg(0), arg0.Arg(1)
+		if s.allows(ir.OpUMin, x.Type) {
+			return s.applied(333, s.become(v, form{op: ir.OpUMin}, x, s.build(v, x.Type, form{op: ir.OpSub}, x, y)))
+		}
+	}
+	if arg0.Op == ir.OpICmp && arg0.NumUses() == 1 && arg0.Cond() == ir.UGT && arg0.Arg(1) == arg1 && arg2.Op == ir.OpSub && arg2.NumUses() == 1 && arg0.Arg(1) == arg2.Arg(0) && arg0.Arg(0) == arg2.Arg(1) {
+		x, y := arg0.Arg(1), arg0.Arg(0)
+		if s.allows(ir.OpUMin, x.Type) {
+			return s.applied(333, s.become(v, form{op: ir.OpUMin}, x, s.build(v, x.Type, form{op: ir.OpSub}, x, y)))
+		}
+	}
+	// (select (icmp![uge] x y) (sub! x y) x) => (umin x (sub x y))
+	if arg0.Op == ir.OpICmp && arg0.NumUses() == 1 && arg0.Cond() == ir.UGE && arg1.Op == ir.OpSub && arg1.NumUses() == 1 && arg0.Arg(0) == arg1.Arg(0) && arg0.Arg(1) == arg1.Arg(1) && arg0.Arg(0) == arg2 {
+		x, y := arg0.Arg(0), arg0.Arg(1)
+		if s.allows(ir.OpUMin, x.Type) {
+			return s.applied(334, s.become(v, form{op: ir.OpUMin}, x, s.build(v, x.Type, form{op: ir.OpSub}, x, y)))
+		}
+	}
+	if arg0.Op == ir.OpICmp && arg0.NumUses() == 1 && arg0.Cond() == ir.ULE && arg1.Op == ir.OpSub && arg1.NumUses() == 1 && arg0.Arg(1) == arg1.Arg(0) && arg0.Arg(0) == arg1.Arg(1) && arg0.Arg(1) == arg2 {
+		x, y := arg0.Arg(1), arg0.Arg(0)
+		if s.allows(ir.OpUMin, x.Type) {
+			return s.applied(334, s.become(v, form{op: ir.OpUMin}, x, s.build(v, x.Type, form{op: ir.OpSub}, x, y)))
+		}
+	}
+	// (select (icmp![ult] x #c) x (add! x #d)) if d == -c => (umin x (add x d))
+	if arg0.Op == ir.OpICmp && arg0.NumUses() == 1 && arg0.Cond() == ir.ULT && isNarrowInt(arg0.Arg(1)) && arg0.Arg(0) == arg1 && arg2.Op == ir.OpAdd && arg2.NumUses() == 1 && arg0.Arg(0) == arg2.Arg(0) && isNarrowInt(arg2.Arg(1)) {
+		x, c, d := arg0.Arg(0), arg0.Arg(1).Aux, arg2.Arg(1).Aux
+		if (d == -c) && s.allows(ir.OpUMin, x.Type) {
+			return s.applied(335, s.become(v, form{op: ir.OpUMin}, x, s.build(v, x.Type, form{op: ir.OpAdd}, x, s.f.Const(x.Type, d))))
+		}
+	}
+	// (select (icmp![ugt] x #c) (add! x #d) x) if d == ^c && d != 0 => (umin x (add x d))
+	if arg0.Op == ir.OpICmp && arg0.NumUses() == 1 && arg0.Cond() == ir.UGT && isNarrowInt(arg0.Arg(1)) && arg1.Op == ir.OpAdd && arg1.NumUses() == 1 && arg0.Arg(0) == arg1.Arg(0) && isNarrowInt(arg1.Arg(1)) && arg0.Arg(0) == arg2 {
+		x, c, d := arg0.Arg(0), arg0.Arg(1).Aux, arg1.Arg(1).Aux
+		if (d == ^c && d != 0) && s.allows(ir.OpUMin, x.Type) {
+			return s.applied(336, s.become(v, form{op: ir.OpUMin}, x, s.build(v, x.Type, form{op: ir.OpAdd}, x, s.f.Const(x.Type, d))))
 		}
 	}
 	// (select (icmp[slt] x #c) (sub 0 x) x) if c == 0 || c == 1 => (abs x)
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.SLT && isNarrowInt(arg0.Arg(1)) && arg1.Op == ir.OpSub && isInt(arg1.Arg(0), 0) && arg0.Arg(0) == arg1.Arg(1) && arg0.Arg(0) == arg2 {
 		x, c := arg0.Arg(0), arg0.Arg(1).Aux
 		if (c == 0 || c == 1) && s.allows(ir.OpAbs, x.Type) {
-			return s.applied(331, s.become(v, form{op: ir.OpAbs}, x))
+			return s.applied(337, s.become(v, form{op: ir.OpAbs}, x))
 		}
 	}
 	// (select (icmp[sgt] x #c) x (sub 0 x)) if c == 0 || c == -1 => (abs x)
 	if arg0.Op == ir.OpICmp && arg0.Cond() == ir.SGT && isNarrowInt(arg0.Arg(1)) && arg0.Arg(0) == arg1 && arg2.Op == ir.OpSub && isInt(arg2.Arg(0), 0) && arg0.Arg(0) == arg2.Arg(1) {
 		x, c := arg0.Arg(0), arg0.Arg(1).Aux
 		if (c == 0 || c == -1) && s.allows(ir.OpAbs, x.Type) {
-			return s.applied(332, s.become(v, form{op: ir.OpAbs}, x))
+			return s.applied(338, s.become(v, form{op: ir.OpAbs}, x))
 		}
 	}
 	return nil
@@ -3270,7 +3336,7 @@ func (s *simplifier) rewriteFreeze(v *ir.Value) *ir.Value {
 	{
 		x := arg0
 		if x.Op == ir.OpFreeze {
-			return s.applied(352, x)
+			return s.applied(358, x)
 		}
 	}
 	return nil
@@ -3281,29 +3347,29 @@ func (s *simplifier) rewriteTrunc(v *ir.Value) *ir.Value {
 	// (trunc (zext x)) => (zext x)
 	if arg0.Op == ir.OpZExt {
 		x := arg0.Arg(0)
-		return s.applied(338, s.become(v, form{op: ir.OpZExt}, x))
+		return s.applied(344, s.become(v, form{op: ir.OpZExt}, x))
 	}
 	// (trunc (sext x)) => (sext x)
 	if arg0.Op == ir.OpSExt {
 		x := arg0.Arg(0)
-		return s.applied(339, s.become(v, form{op: ir.OpSExt}, x))
+		return s.applied(345, s.become(v, form{op: ir.OpSExt}, x))
 	}
 	// (trunc (trunc x)) => (trunc x)
 	if arg0.Op == ir.OpTrunc {
 		x := arg0.Arg(0)
-		return s.applied(340, s.become(v, form{op: ir.OpTrunc}, x))
+		return s.applied(346, s.become(v, form{op: ir.OpTrunc}, x))
 	}
 	// (trunc (lshr product:(mul! (zext x) (zext y)) $k)) if x.Type == t && y.Type == t && int(k) == w && width(product) >= 2*w && w >= 64 => (umulhi x y)
 	if arg0.Op == ir.OpLShr && arg0.Arg(0).Op == ir.OpMul && arg0.Arg(0).NumUses() == 1 && arg0.Arg(0).Arg(0).Op == ir.OpZExt && arg0.Arg(0).Arg(1).Op == ir.OpZExt && isShiftAmount(arg0.Arg(1)) {
 		product, x, y, k := arg0.Arg(0), arg0.Arg(0).Arg(0).Arg(0), arg0.Arg(0).Arg(1).Arg(0), arg0.Arg(1).Aux
 		if (x.Type == t && y.Type == t && int(k) == w && width(product) >= 2*w && w >= 64) && s.allows(ir.OpUMulHi, x.Type) {
-			return s.applied(356, s.become(v, form{op: ir.OpUMulHi}, x, y))
+			return s.applied(362, s.become(v, form{op: ir.OpUMulHi}, x, y))
 		}
 	}
 	if arg0.Op == ir.OpLShr && arg0.Arg(0).Op == ir.OpMul && arg0.Arg(0).NumUses() == 1 && arg0.Arg(0).Arg(1).Op == ir.OpZExt && arg0.Arg(0).Arg(0).Op == ir.OpZExt && isShiftAmount(arg0.Arg(1)) {
 		product, x, y, k := arg0.Arg(0), arg0.Arg(0).Arg(1).Arg(0), arg0.Arg(0).Arg(0).Arg(0), arg0.Arg(1).Aux
 		if (x.Type == t && y.Type == t && int(k) == w && width(product) >= 2*w && w >= 64) && s.allows(ir.OpUMulHi, x.Type) {
-			return s.applied(356, s.become(v, form{op: ir.OpUMulHi}, x, y))
+			return s.applied(362, s.become(v, form{op: ir.OpUMulHi}, x, y))
 		}
 	}
 	return nil
@@ -3315,52 +3381,52 @@ func (s *simplifier) rewriteZExt(v *ir.Value) *ir.Value {
 	if arg0.Op == ir.OpICmp && arg0.NumUses() == 1 && arg0.Cond() == ir.SLT && isInt(arg0.Arg(1), 0) {
 		x := arg0.Arg(0)
 		if (x.Type == t) && s.allows(ir.OpLShr, x.Type) {
-			return s.applied(333, s.become(v, form{op: ir.OpLShr}, x, s.f.Const(x.Type, int64(w-1))))
+			return s.applied(339, s.become(v, form{op: ir.OpLShr}, x, s.f.Const(x.Type, int64(w-1))))
 		}
 	}
 	// (zext inner:(zext x)) => (zext.{inner.Flags} x)
 	if arg0.Op == ir.OpZExt {
 		inner, x := arg0, arg0.Arg(0)
-		return s.applied(335, s.become(v, form{op: ir.OpZExt, flags: inner.Flags}, x))
+		return s.applied(341, s.become(v, form{op: ir.OpZExt, flags: inner.Flags}, x))
 	}
 	// (zext (trunc.nuw x)) => (zext x)
 	if arg0.Op == ir.OpTrunc && arg0.Has(ir.NUW) {
 		x := arg0.Arg(0)
-		return s.applied(341, s.become(v, form{op: ir.OpZExt}, x))
+		return s.applied(347, s.become(v, form{op: ir.OpZExt}, x))
 	}
 	// (zext.nonneg (trunc.nsw x)) => (sext x)
 	if v.Has(ir.NonNeg) && arg0.Op == ir.OpTrunc && arg0.Has(ir.NSW) {
 		x := arg0.Arg(0)
 		if s.allows(ir.OpSExt, t) {
-			return s.applied(343, s.become(v, form{op: ir.OpSExt}, x))
+			return s.applied(349, s.become(v, form{op: ir.OpSExt}, x))
 		}
 	}
 	// (zext n:(trunc x)) if leadingZeros(x) >= width(x)-width(n) => (zext x)
 	if arg0.Op == ir.OpTrunc {
 		n, x := arg0, arg0.Arg(0)
 		if leadingZeros(x) >= width(x)-width(n) {
-			return s.applied(344, s.become(v, form{op: ir.OpZExt}, x))
+			return s.applied(350, s.become(v, form{op: ir.OpZExt}, x))
 		}
 	}
 	// (zext n:(trunc! x)) if width(n) < 32 && width(x) >= w && w <= 64 => (and (trunc x) {lowMask(width(n))})
 	if arg0.Op == ir.OpTrunc && arg0.NumUses() == 1 {
 		n, x := arg0, arg0.Arg(0)
 		if (width(n) < 32 && width(x) >= w && w <= 64) && s.allows(ir.OpAnd, t) {
-			return s.applied(345, s.become(v, form{op: ir.OpAnd}, s.build(v, t, form{op: ir.OpTrunc}, x), s.f.Const(t, lowMask(width(n)))))
+			return s.applied(351, s.become(v, form{op: ir.OpAnd}, s.build(v, t, form{op: ir.OpTrunc}, x), s.f.Const(t, lowMask(width(n)))))
 		}
 	}
 	// (zext n:(trunc! x)) if isBool(n) && width(x) < w => (zext (and x 1))
 	if arg0.Op == ir.OpTrunc && arg0.NumUses() == 1 {
 		n, x := arg0, arg0.Arg(0)
 		if (isBool(n) && width(x) < w) && s.allows(ir.OpAnd, x.Type) {
-			return s.applied(346, s.become(v, form{op: ir.OpZExt}, s.build(v, x.Type, form{op: ir.OpAnd}, x, s.f.Const(x.Type, 1))))
+			return s.applied(352, s.become(v, form{op: ir.OpZExt}, s.build(v, x.Type, form{op: ir.OpAnd}, x, s.f.Const(x.Type, 1))))
 		}
 	}
 	// (zext.nonneg sum:(add.nsw x #c)) if w == 64 && (sum.NumUses() == 1 || isIndex(v) && !analysis.IsIncrement(sum)) => (add.nsw (sext x) c)
 	if v.Has(ir.NonNeg) && arg0.Op == ir.OpAdd && arg0.Has(ir.NSW) && isNarrowInt(arg0.Arg(1)) {
 		sum, x, c := arg0, arg0.Arg(0), arg0.Arg(1).Aux
 		if (w == 64 && (sum.NumUses() == 1 || isIndex(v) && !analysis.IsIncrement(sum))) && s.allows(ir.OpSExt, t) {
-			return s.applied(354, s.become(v, form{op: ir.OpAdd, flags: ir.NSW}, s.build(v, t, form{op: ir.OpSExt}, x), s.f.Const(t, c)))
+			return s.applied(360, s.become(v, form{op: ir.OpAdd, flags: ir.NSW}, s.build(v, t, form{op: ir.OpSExt}, x), s.f.Const(t, c)))
 		}
 	}
 	return nil
@@ -3372,43 +3438,43 @@ func (s *simplifier) rewriteSExt(v *ir.Value) *ir.Value {
 	if arg0.Op == ir.OpICmp && arg0.NumUses() == 1 && arg0.Cond() == ir.SLT && isInt(arg0.Arg(1), 0) {
 		x := arg0.Arg(0)
 		if (x.Type == t) && s.allows(ir.OpAShr, x.Type) {
-			return s.applied(334, s.become(v, form{op: ir.OpAShr}, x, s.f.Const(x.Type, int64(w-1))))
+			return s.applied(340, s.become(v, form{op: ir.OpAShr}, x, s.f.Const(x.Type, int64(w-1))))
 		}
 	}
 	// (sext (sext x)) => (sext x)
 	if arg0.Op == ir.OpSExt {
 		x := arg0.Arg(0)
-		return s.applied(336, s.become(v, form{op: ir.OpSExt}, x))
+		return s.applied(342, s.become(v, form{op: ir.OpSExt}, x))
 	}
 	// (sext inner:(zext x)) => (zext.{inner.Flags} x)
 	if arg0.Op == ir.OpZExt {
 		inner, x := arg0, arg0.Arg(0)
-		return s.applied(337, s.become(v, form{op: ir.OpZExt, flags: inner.Flags}, x))
+		return s.applied(343, s.become(v, form{op: ir.OpZExt, flags: inner.Flags}, x))
 	}
 	// (sext (trunc.nsw x)) => (sext x)
 	if arg0.Op == ir.OpTrunc && arg0.Has(ir.NSW) {
 		x := arg0.Arg(0)
-		return s.applied(342, s.become(v, form{op: ir.OpSExt}, x))
+		return s.applied(348, s.become(v, form{op: ir.OpSExt}, x))
 	}
 	// (sext n:(trunc x)) if analysis.SignBits(x) > width(x)-width(n) => (sext x)
 	if arg0.Op == ir.OpTrunc {
 		n, x := arg0, arg0.Arg(0)
 		if analysis.SignBits(x) > width(x)-width(n) {
-			return s.applied(347, s.become(v, form{op: ir.OpSExt}, x))
+			return s.applied(353, s.become(v, form{op: ir.OpSExt}, x))
 		}
 	}
 	// (sext sum:(add.nsw x #c)) if w == 64 && (sum.NumUses() == 1 || isIndex(v) && !analysis.IsIncrement(sum)) => (add.nsw (sext x) c)
 	if arg0.Op == ir.OpAdd && arg0.Has(ir.NSW) && isNarrowInt(arg0.Arg(1)) {
 		sum, x, c := arg0, arg0.Arg(0), arg0.Arg(1).Aux
 		if w == 64 && (sum.NumUses() == 1 || isIndex(v) && !analysis.IsIncrement(sum)) {
-			return s.applied(353, s.become(v, form{op: ir.OpAdd, flags: ir.NSW}, s.build(v, t, form{op: ir.OpSExt}, x), s.f.Const(t, c)))
+			return s.applied(359, s.become(v, form{op: ir.OpAdd, flags: ir.NSW}, s.build(v, t, form{op: ir.OpSExt}, x), s.f.Const(t, c)))
 		}
 	}
 	// (sext x) if analysis.IsNonNegative(x) => (zext.nonneg x)
 	{
 		x := arg0
 		if (analysis.IsNonNegative(x)) && s.allows(ir.OpZExt, t) {
-			return s.applied(355, s.become(v, form{op: ir.OpZExt, flags: ir.NonNeg}, x))
+			return s.applied(361, s.become(v, form{op: ir.OpZExt, flags: ir.NonNeg}, x))
 		}
 	}
 	return nil
@@ -3420,110 +3486,110 @@ func (s *simplifier) rewriteFPTrunc(v *ir.Value) *ir.Value {
 	if arg0.Op == ir.OpFPExt {
 		x := arg0.Arg(0)
 		if x.Type == t {
-			return s.applied(375, x)
+			return s.applied(381, x)
 		}
 	}
 	// (fptrunc f:(sitofp! x)) if convertsExactly(x, f.Type) => (sitofp x)
 	if arg0.Op == ir.OpSIToFP && arg0.NumUses() == 1 {
 		f, x := arg0, arg0.Arg(0)
 		if convertsExactly(x, f.Type) {
-			return s.applied(377, s.become(v, form{op: ir.OpSIToFP}, x))
+			return s.applied(383, s.become(v, form{op: ir.OpSIToFP}, x))
 		}
 	}
 	// (fptrunc (fadd! (fpext x) (fpext y))) if x.Type == t && y.Type == t && t.Elem() == ir.F32 => (fadd x y)
 	if arg0.Op == ir.OpFAdd && arg0.NumUses() == 1 && arg0.Arg(0).Op == ir.OpFPExt && arg0.Arg(1).Op == ir.OpFPExt {
 		x, y := arg0.Arg(0).Arg(0), arg0.Arg(1).Arg(0)
 		if x.Type == t && y.Type == t && t.Elem() == ir.F32 {
-			return s.applied(382, s.become(v, form{op: ir.OpFAdd}, x, y))
+			return s.applied(388, s.become(v, form{op: ir.OpFAdd}, x, y))
 		}
 	}
 	if arg0.Op == ir.OpFAdd && arg0.NumUses() == 1 && arg0.Arg(1).Op == ir.OpFPExt && arg0.Arg(0).Op == ir.OpFPExt {
 		x, y := arg0.Arg(1).Arg(0), arg0.Arg(0).Arg(0)
 		if x.Type == t && y.Type == t && t.Elem() == ir.F32 {
-			return s.applied(382, s.become(v, form{op: ir.OpFAdd}, x, y))
+			return s.applied(388, s.become(v, form{op: ir.OpFAdd}, x, y))
 		}
 	}
 	// (fptrunc (fsub! (fpext x) (fpext y))) if x.Type == t && y.Type == t && t.Elem() == ir.F32 => (fsub x y)
 	if arg0.Op == ir.OpFSub && arg0.NumUses() == 1 && arg0.Arg(0).Op == ir.OpFPExt && arg0.Arg(1).Op == ir.OpFPExt {
 		x, y := arg0.Arg(0).Arg(0), arg0.Arg(1).Arg(0)
 		if x.Type == t && y.Type == t && t.Elem() == ir.F32 {
-			return s.applied(383, s.become(v, form{op: ir.OpFSub}, x, y))
+			return s.applied(389, s.become(v, form{op: ir.OpFSub}, x, y))
 		}
 	}
 	// (fptrunc (fmul! (fpext x) (fpext y))) if x.Type == t && y.Type == t && t.Elem() == ir.F32 => (fmul x y)
 	if arg0.Op == ir.OpFMul && arg0.NumUses() == 1 && arg0.Arg(0).Op == ir.OpFPExt && arg0.Arg(1).Op == ir.OpFPExt {
 		x, y := arg0.Arg(0).Arg(0), arg0.Arg(1).Arg(0)
 		if x.Type == t && y.Type == t && t.Elem() == ir.F32 {
-			return s.applied(384, s.become(v, form{op: ir.OpFMul}, x, y))
+			return s.applied(390, s.become(v, form{op: ir.OpFMul}, x, y))
 		}
 	}
 	if arg0.Op == ir.OpFMul && arg0.NumUses() == 1 && arg0.Arg(1).Op == ir.OpFPExt && arg0.Arg(0).Op == ir.OpFPExt {
 		x, y := arg0.Arg(1).Arg(0), arg0.Arg(0).Arg(0)
 		if x.Type == t && y.Type == t && t.Elem() == ir.F32 {
-			return s.applied(384, s.become(v, form{op: ir.OpFMul}, x, y))
+			return s.applied(390, s.become(v, form{op: ir.OpFMul}, x, y))
 		}
 	}
 	// (fptrunc (fdiv! (fpext x) (fpext y))) if x.Type == t && y.Type == t && t.Elem() == ir.F32 => (fdiv x y)
 	if arg0.Op == ir.OpFDiv && arg0.NumUses() == 1 && arg0.Arg(0).Op == ir.OpFPExt && arg0.Arg(1).Op == ir.OpFPExt {
 		x, y := arg0.Arg(0).Arg(0), arg0.Arg(1).Arg(0)
 		if x.Type == t && y.Type == t && t.Elem() == ir.F32 {
-			return s.applied(385, s.become(v, form{op: ir.OpFDiv}, x, y))
+			return s.applied(391, s.become(v, form{op: ir.OpFDiv}, x, y))
 		}
 	}
 	// (fptrunc (fadd! (fpext x) ~c)) if x.Type == t && t.Elem() == ir.F32 && fitsSingle(c) => (fadd x c)
 	if arg0.Op == ir.OpFAdd && arg0.NumUses() == 1 && arg0.Arg(0).Op == ir.OpFPExt && isFloatConst(arg0.Arg(1)) {
 		x, c := arg0.Arg(0).Arg(0), floatOf(arg0.Arg(1))
 		if x.Type == t && t.Elem() == ir.F32 && fitsSingle(c) {
-			return s.applied(386, s.become(v, form{op: ir.OpFAdd}, x, s.f.Float(x.Type, c)))
+			return s.applied(392, s.become(v, form{op: ir.OpFAdd}, x, s.f.Float(x.Type, c)))
 		}
 	}
 	// (fptrunc (fmul! (fpext x) ~c)) if x.Type == t && t.Elem() == ir.F32 && fitsSingle(c) => (fmul x c)
 	if arg0.Op == ir.OpFMul && arg0.NumUses() == 1 && arg0.Arg(0).Op == ir.OpFPExt && isFloatConst(arg0.Arg(1)) {
 		x, c := arg0.Arg(0).Arg(0), floatOf(arg0.Arg(1))
 		if x.Type == t && t.Elem() == ir.F32 && fitsSingle(c) {
-			return s.applied(387, s.become(v, form{op: ir.OpFMul}, x, s.f.Float(x.Type, c)))
+			return s.applied(393, s.become(v, form{op: ir.OpFMul}, x, s.f.Float(x.Type, c)))
 		}
 	}
 	// (fptrunc (fdiv! (fpext x) ~c)) if x.Type == t && t.Elem() == ir.F32 && fitsSingle(c) => (fdiv x c)
 	if arg0.Op == ir.OpFDiv && arg0.NumUses() == 1 && arg0.Arg(0).Op == ir.OpFPExt && isFloatConst(arg0.Arg(1)) {
 		x, c := arg0.Arg(0).Arg(0), floatOf(arg0.Arg(1))
 		if x.Type == t && t.Elem() == ir.F32 && fitsSingle(c) {
-			return s.applied(388, s.become(v, form{op: ir.OpFDiv}, x, s.f.Float(x.Type, c)))
+			return s.applied(394, s.become(v, form{op: ir.OpFDiv}, x, s.f.Float(x.Type, c)))
 		}
 	}
 	// (fptrunc (fsub! ~c (fpext x))) if x.Type == t && t.Elem() == ir.F32 && fitsSingle(c) => (fsub c x)
 	if arg0.Op == ir.OpFSub && arg0.NumUses() == 1 && isFloatConst(arg0.Arg(0)) && arg0.Arg(1).Op == ir.OpFPExt {
 		c, x := floatOf(arg0.Arg(0)), arg0.Arg(1).Arg(0)
 		if x.Type == t && t.Elem() == ir.F32 && fitsSingle(c) {
-			return s.applied(389, s.become(v, form{op: ir.OpFSub}, s.f.Float(x.Type, c), x))
+			return s.applied(395, s.become(v, form{op: ir.OpFSub}, s.f.Float(x.Type, c), x))
 		}
 	}
 	// (fptrunc (fdiv! ~c (fpext x))) if x.Type == t && t.Elem() == ir.F32 && fitsSingle(c) => (fdiv c x)
 	if arg0.Op == ir.OpFDiv && arg0.NumUses() == 1 && isFloatConst(arg0.Arg(0)) && arg0.Arg(1).Op == ir.OpFPExt {
 		c, x := floatOf(arg0.Arg(0)), arg0.Arg(1).Arg(0)
 		if x.Type == t && t.Elem() == ir.F32 && fitsSingle(c) {
-			return s.applied(390, s.become(v, form{op: ir.OpFDiv}, s.f.Float(x.Type, c), x))
+			return s.applied(396, s.become(v, form{op: ir.OpFDiv}, s.f.Float(x.Type, c), x))
 		}
 	}
 	// (fptrunc (fneg! (fpext x))) if x.Type == t && t.Elem() == ir.F32 => (fneg x)
 	if arg0.Op == ir.OpFNeg && arg0.NumUses() == 1 && arg0.Arg(0).Op == ir.OpFPExt {
 		x := arg0.Arg(0).Arg(0)
 		if x.Type == t && t.Elem() == ir.F32 {
-			return s.applied(391, s.become(v, form{op: ir.OpFNeg}, x))
+			return s.applied(397, s.become(v, form{op: ir.OpFNeg}, x))
 		}
 	}
 	// (fptrunc (fabs! (fpext x))) if x.Type == t && t.Elem() == ir.F32 => (fabs x)
 	if arg0.Op == ir.OpFAbs && arg0.NumUses() == 1 && arg0.Arg(0).Op == ir.OpFPExt {
 		x := arg0.Arg(0).Arg(0)
 		if x.Type == t && t.Elem() == ir.F32 {
-			return s.applied(392, s.become(v, form{op: ir.OpFAbs}, x))
+			return s.applied(398, s.become(v, form{op: ir.OpFAbs}, x))
 		}
 	}
 	// (fptrunc (sqrt! (fpext x))) if x.Type == t && t.Elem() == ir.F32 => (sqrt x)
 	if arg0.Op == ir.OpSqrt && arg0.NumUses() == 1 && arg0.Arg(0).Op == ir.OpFPExt {
 		x := arg0.Arg(0).Arg(0)
 		if x.Type == t && t.Elem() == ir.F32 {
-			return s.applied(393, s.become(v, form{op: ir.OpSqrt}, x))
+			return s.applied(399, s.become(v, form{op: ir.OpSqrt}, x))
 		}
 	}
 	return nil
@@ -3535,7 +3601,7 @@ func (s *simplifier) rewriteFPExt(v *ir.Value) *ir.Value {
 	if arg0.Op == ir.OpSIToFP && arg0.NumUses() == 1 {
 		f, x := arg0, arg0.Arg(0)
 		if convertsExactly(x, f.Type) {
-			return s.applied(376, s.become(v, form{op: ir.OpSIToFP}, x))
+			return s.applied(382, s.become(v, form{op: ir.OpSIToFP}, x))
 		}
 	}
 	return nil
@@ -3547,7 +3613,7 @@ func (s *simplifier) rewriteFPToSI(v *ir.Value) *ir.Value {
 	if arg0.Op == ir.OpSIToFP {
 		f, x := arg0, arg0.Arg(0)
 		if (convertsExactly(x, f.Type)) && s.allows(ir.OpSExt, t) {
-			return s.applied(378, s.become(v, form{op: ir.OpSExt}, x))
+			return s.applied(384, s.become(v, form{op: ir.OpSExt}, x))
 		}
 	}
 	return nil
@@ -3559,14 +3625,14 @@ func (s *simplifier) rewriteSIToFP(v *ir.Value) *ir.Value {
 	if arg0.Op == ir.OpSExt {
 		x := arg0.Arg(0)
 		if width(x) >= 32 {
-			return s.applied(379, s.become(v, form{op: ir.OpSIToFP}, x))
+			return s.applied(385, s.become(v, form{op: ir.OpSIToFP}, x))
 		}
 	}
 	// (sitofp (zext.nonneg x)) if width(x) >= 32 => (sitofp x)
 	if arg0.Op == ir.OpZExt && arg0.Has(ir.NonNeg) {
 		x := arg0.Arg(0)
 		if width(x) >= 32 {
-			return s.applied(380, s.become(v, form{op: ir.OpSIToFP}, x))
+			return s.applied(386, s.become(v, form{op: ir.OpSIToFP}, x))
 		}
 	}
 	return nil
@@ -3578,7 +3644,7 @@ func (s *simplifier) rewriteUIToFP(v *ir.Value) *ir.Value {
 	{
 		x := arg0
 		if (v.Has(ir.NonNeg) || analysis.IsNonNegative(x)) && s.allows(ir.OpSIToFP, t) {
-			return s.applied(381, s.become(v, form{op: ir.OpSIToFP}, x))
+			return s.applied(387, s.become(v, form{op: ir.OpSIToFP}, x))
 		}
 	}
 	return nil
@@ -3589,7 +3655,7 @@ func (s *simplifier) rewritePtrToInt(v *ir.Value) *ir.Value {
 	// (ptrtoint (inttoptr x)) => x
 	if arg0.Op == ir.OpIntToPtr {
 		x := arg0.Arg(0)
-		return s.applied(348, x)
+		return s.applied(354, x)
 	}
 	return nil
 }
@@ -3599,7 +3665,7 @@ func (s *simplifier) rewriteIntToPtr(v *ir.Value) *ir.Value {
 	// (inttoptr (ptrtoint x)) => x
 	if arg0.Op == ir.OpPtrToInt {
 		x := arg0.Arg(0)
-		return s.applied(349, x)
+		return s.applied(355, x)
 	}
 	return nil
 }
@@ -3609,13 +3675,13 @@ func (s *simplifier) rewriteBitcast(v *ir.Value) *ir.Value {
 	// (bitcast (bitcast x)) => (bitcast x)
 	if arg0.Op == ir.OpBitcast {
 		x := arg0.Arg(0)
-		return s.applied(350, s.become(v, form{op: ir.OpBitcast}, x))
+		return s.applied(356, s.become(v, form{op: ir.OpBitcast}, x))
 	}
 	// (bitcast x) if x.Type == t => x
 	{
 		x := arg0
 		if x.Type == t {
-			return s.applied(351, x)
+			return s.applied(357, x)
 		}
 	}
 	return nil
