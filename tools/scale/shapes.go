@@ -34,6 +34,23 @@ var shapes = []shape{
 	{"loops", 1500, "c", `void f(float *a, float *b, int n) { «for (int i = 0; i < n; i++) a[i] += b[i + I] * R;» }`},
 	{"nests", 700, "c", `void f(int (*a)[99], int n, int m) { for (int t = 0; t < m; t++) {
 		«for (int i = 0; i < n; i++) for (int j = 0; j < i; j++) a[i][j] += a[j][i] ^ R;» } }`},
+	{"products", 500, "c", `void f(double (*a)[99], double (*b)[99], double (*c)[99], int n) {
+		«for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) for (int k = 0; k < n; k++) c[i][j] += a[i][k] * b[k][j] * R;» }`},
+	{"sweeps", 1000, "c", `double a[64][64], b[64][64]; void f(int n) { for (int t = 0; t < n; t++) {
+		«for (int i = 0; i < 64; i++) for (int j = 0; j < 64; j++) a[j][i] += b[j][i] * R;» } }`},
+	{"stores", 20000, "c", `void f(float *restrict p, float *restrict q, float x) { «p[I] = q[I] * x + R;» }`},
+	{"sums", 10000, "c", `int f(int *p, int *q, int n) { int s = 0; for (int i = 0; i < n; i += s) { «s += p[i + I] * q[I];» } return s; }`},
+	{"searches", 1500, "c", `long f(const char *p, long n) { long s = 0, i; «for (i = 0; i < n && p[i] != (char)R; i++); s += i;» return s; }`},
+	{"filters", 1500, "c", `int f(int *p, int *q, int n) { int k = 0; «for (int i = 0; i < n; i++) if (p[i] > R) q[k++] = p[i];» return k; }`},
+	{"bisections", 1500, "c", `int f(int *p, int n) { int s = 0;
+		«for (int low = 0, high = n; low < high; s++) { int i = (low + high) / 2; if (p[i] < R) low = i + 1; else high = i; }» return s; }`},
+	{"recurrences", 1500, "c", `void f(double *a, double *b, int n) { «for (int i = 1; i < n; i++) { a[i] = a[i - 1] * R + b[i]; b[i] = 0; }» }`},
+	{"rings", 2000, "c", `int f(int *p, int n, int m) { int k = 0, s = 0; «for (int i = 0; i < n; i++) { k = (k + 1) % m; s += p[k] / R; }» return s; }`},
+	{"checksums", 1000, "c", `unsigned f(unsigned char *p, unsigned c) { «c ^= p[I]; for (int k = 0; k < 8; k++) c = c & 1 ? c >> 1 ^ R : c >> 1;» return c; }`},
+	{"threaded", 3000, "c", `long f(short *pc, long *s, long a) { static void *to[] = {&&end «, &&lI»};
+		goto *to[*pc++]; «lI: a = a * R + s[I]; goto *to[*pc++];» end: return a; }`},
+	{"constants", 2000, "c", `«int gI(int *p, int n, int d) { int s = 0; for (int i = 0; i < n; i++) s += p[i] / d + p[s & 7] % d; return s; }»
+		int f(int *p, int x) { «x += gI(p, x, R) + g1(p, x, R);» return x; }`},
 	{"body", 6000, "c", `void f(int *restrict a, int *restrict b, int n) { for (int i = 0; i < n; i++) { «a[i + I] += b[i + H] * R;» } }`},
 	{"inlining", 5000, "c", `static int g(int *p, int x) { return *p > x ? *p = x : x + 1; } int f(int *p, int x) { «x = g(p + I, x);» return x; }`},
 	{"chain", 5000, "c", `int g(int); static int f0(int x) { return g(x); } «static int fI(int x) { return fH(x ^ R) + g(I); } int (*pI)(int) = fI;»`},
