@@ -122,7 +122,7 @@ func (t *Tools) fullCount(loop *analysis.Loop, early bool, budget *int) *analysi
 		limit = vectorBudget
 	case t.indexesKnownMemory(loop, copies):
 		limit = foldingBudget
-	case early && copies >= vectorTrips && t.Target.VectorBits() > 0 && !carriesFloat(loop):
+	case early && copies >= vectorTrips && t.Target.VectorBits() > 0 && !carriesFloat(loop) && (copies > vectorTrips || !shiftsBytes(loop)):
 		return nil
 	}
 	if size > min(limit, *budget) {
@@ -130,6 +130,16 @@ func (t *Tools) fullCount(loop *analysis.Loop, early bool, budget *int) *analysi
 	}
 	*budget -= size
 	return count
+}
+
+// shiftsBytes reports whether a loop may put a word together from bytes, or take one apart. Its copies then make one access.
+func shiftsBytes(loop *analysis.Loop) bool {
+	shifts, accessesBytes := false, false
+	for v := range Values(loop) {
+		shifts = shifts || (v.Op == ir.OpShl || v.Op == ir.OpLShr) && v.Type == ir.I64 && !loop.IsInvariant(v.Arg(1)) || v.Op == ir.OpShl && v.Arg(1).IsIntConst(8)
+		accessesBytes = accessesBytes || (v.Op == ir.OpLoad || v.Op == ir.OpStore) && analysis.LocationOf(v).Size == 1
+	}
+	return shifts && accessesBytes
 }
 
 func makesCalls(loop *analysis.Loop) bool {
