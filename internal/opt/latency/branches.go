@@ -98,7 +98,7 @@ func (t *tuner) chooseBranches() (chosen, kept []group) {
 			cacheMiss = float32(t.model.Timing(ir.OpLoad, ir.I64, ir.I64).Latency)
 		}
 		branched := t.branchCycles(max(predicted.Carried, predicted.Work.Cycles()), wait+cacheMiss, missRate)
-		pays := branched < selected.Cycles()+cacheMiss && g.gather()
+		pays := branched < selected.Cycles()+cacheMiss && g.gather(groups)
 		t.remark("branches", g[0].Pos, pays, "a branch", branched, "a conditional move", selected.Cycles()+cacheMiss)
 		if pays {
 			chosen = append(chosen, g)
@@ -202,14 +202,16 @@ func (t *tuner) keepsRecord(g group) bool {
 }
 
 // gather puts a group's choices next to each other, with what they need before them, if it can.
-func (g group) gather() bool {
+// Each of the loop's groups keeps its order.
+func (g group) gather(groups []group) bool {
 	var needed []*ir.Value
 	for v := g[len(g)-1]; v != g[0]; v = v.Prev() {
 		isNeeded := false
 		for use := range v.Uses() {
 			isNeeded = isNeeded || slices.Contains(g, use.User()) || slices.Contains(needed, use.User())
 		}
-		if isNeeded && (slices.Contains(g, v) || !v.CanSpeculate()) {
+		isLaterChoice := slices.ContainsFunc(groups, func(other group) bool { return slices.Contains(other[1:], v) })
+		if isNeeded && (isLaterChoice || !v.CanSpeculate()) {
 			return false
 		} else if isNeeded {
 			needed = append(needed, v)

@@ -124,7 +124,7 @@ func armValues(arm *ir.Block) iter.Seq[*ir.Value] {
 }
 
 func (t *tuner) predicate() bool {
-	var chosen []fork
+	var chosen []*ir.Block
 	for _, b := range t.loop.Blocks {
 		k, ok := forkAt(b)
 		if !ok || !t.loop.Contains(k.ends[0].Block) || k.ends[0].Block == t.loop.Header {
@@ -143,10 +143,12 @@ func (t *tuner) predicate() bool {
 		branched, selected := t.compareFork(&k, missRate)
 		t.remark("predicate", k.branch.Pos, selected < branched, "a conditional move", selected, "a branch", branched)
 		if selected < branched {
-			chosen = append(chosen, k)
+			chosen = append(chosen, b)
 		}
 	}
-	for _, k := range chosen {
+	for _, b := range chosen {
+		// Forks may share a join, whose edges each flattening renumbers.
+		k, _ := forkAt(b)
 		k.flatten()
 	}
 	return len(chosen) > 0

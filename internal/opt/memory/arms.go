@@ -27,7 +27,8 @@ func MergeArmLoads(_ *pass.Context, f *ir.Func) (changed bool) {
 		}
 		x, y := onlyLoad(join.Pred(0)), onlyLoad(join.Pred(1))
 		if x != nil && y != nil && x.Block.Pred(0) == y.Block.Pred(0) && x.Block.Pred(0).Last().Aux == 0 && x.OnlyUser() == y.OnlyUser() {
-			if branch := x.Block.Pred(0).Last(); areNeighbours(x, y) && waitsForLoad(branch.Arg(0), branch.Block) {
+			// A switch has other ways, on which neither field may be there.
+			if branch := x.Block.Pred(0).Last(); branch.Op == ir.OpBranch && areNeighbours(x, y) && waitsForLoad(branch.Arg(0), branch.Block) {
 				hoistUpTo(x, branch)
 				hoistUpTo(y, branch)
 			} else {

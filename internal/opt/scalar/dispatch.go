@@ -50,7 +50,7 @@ func indexOf(label *ir.Value) (*ir.Symbol, *ir.Value) {
 	return base.Symbol(), offset.Arg(0)
 }
 
-// read fills in the labels, if they never change.
+// read fills in the labels, if they never change. A table declared without a size seems to have none.
 func (t *labelTable) read(f *ir.Func) bool {
 	if t.symbol == nil || t.symbol.Data == nil || t.symbol.Data.Size>>labelShift > maxLabels {
 		return false
@@ -62,7 +62,7 @@ func (t *labelTable) read(f *ir.Func) bool {
 		}
 		t.labels = append(t.labels, label.Aux)
 	}
-	return true
+	return len(t.labels) > 0
 }
 
 // index returns where in the table a label comes from, or nil.

@@ -57,6 +57,12 @@ func (n *narrowing) run(p *plan) {
 	for _, v := range p.results {
 		n.demand(v, v.Type.Bits())
 	}
+	// The masks of a switch compare all the bits of its argument.
+	for _, b := range p.loop.Blocks {
+		if jump := b.Last(); jump.Op == ir.OpSwitch {
+			n.demand(jump.Arg(0), jump.Arg(0).Type.Bits())
+		}
+	}
 	n.folded.Clear()
 	for i := range p.reductions {
 		for _, term := range termsOf(&p.reductions[i]) {

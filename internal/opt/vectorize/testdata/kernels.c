@@ -118,6 +118,7 @@ KERNEL(vector, squared_distance, u8, u8, int8_t, int s = 0; FOR s += (a[i] - c[i
 /* Control flow. */
 KERNEL(vector, every_arm_stores, double, double, double, FOR { double x = b[i]; if (x < -30) a[i] += x; else if (x < 30) a[i] = c[i]; else a[i] = 1 / x; })
 KERNEL(vector, cases, int, int, int, FOR switch (b[i] & 7) { case 0: a[i] = c[i] + 1; break; case 1: case 5: a[i] = c[i] * 3; break; default: a[i] = k; })
+KERNEL(any, cases_of_a_sum, u8, u8, u8, FOR switch ((b[i] & 0x83) + (c[i] & 0x81)) { case 257: a[i] = b[i] ^ 1; break; case 2: a[i] = c[i] + 9; break; case 131: a[i] = c[i] | 3; break; default: a[i] = k; })
 KERNEL(vector, quotients, int, u32, short, FOR a[i] = a[i] / (k | 1) + b[i] * 16 % (b[i + 1] >> 9 | 1) + c[i] % (c[i + 1] | 1))
 KERNEL(vector, store_if, float, float, float, FOR if (b[i] > 0) a[i] = b[i] * c[i])
 KERNEL(vector, backward_if, int, int, int, for (int i = n; i > 0; i--) if (b[i] & 2) a[i] = c[i] + 1)
