@@ -46,6 +46,8 @@ const (
 	HintNoUnroll
 	// HintFinite says that the loop ends, unless it has effects.
 	HintFinite
+	// HintLeftover says that the loop does only the few iterations that a copy of it leaves out.
+	HintLeftover
 )
 
 // Pred returns predecessor i.

@@ -36,7 +36,7 @@ func (w *idioms) write(index int) {
 		w.line("%s %s = %s;", t.name, w.scalar(i), pick(w.random, w.constant(t), variable("x", int32Type), variable("AT(b, m)", w.arrays[1])).as(t))
 	}
 	w.line(pick(w.random, "for (int i = 0; i < n; i++) {", "for (int i = 0; i < n; i++) {", "for (int64_t i = 0; i < n; i++) {",
-		"for (int i = n - 1; i >= 0; i--) {", "for (int i = m; i < n; i++) {", "for (int i = 0; i < n && i < 48; i++) {"))
+		"for (int i = n - 1; i >= 0; i--) {", "for (int i = m; i < n; i++) {", "for (int i = 0; i < 64 && n > 0; i++) {", "for (uint64_t i = 0; i < n; i++) {"))
 	first := w.IntN(3)
 	for i := range pick(w.random, 1, 1, 1, 2, 3) {
 		if w.percent(20) {
@@ -56,8 +56,8 @@ func (w *idioms) assign(place, value expression) { w.line("%s = %s;", place, val
 func (w *idioms) element(array int) expression {
 	index := pick(w.random, "i", "i", "i", "i", "i", "i", "i + 1", "m", "n + i")
 	if w.borders && w.percent(60) {
-		index = pick(w.random, "i > 0 ? i - 1 : 0", "i < n - 1 ? i + 1 : n - 1", "(i + 1) % n", "(i + n - 1) % n", "(i + m) % n", "(i - m) % n",
-			"i == 0 ? n - 1 : i - 1", "i + 1 == n ? 0 : i + 1", "MIN(MAX((int)i + m - 4, 0), n - 1)", "i < m ? m : i", "(uint32_t)(i + 2) % (uint32_t)n")
+		index = pick(w.random, "i > 0 ? i - 1 : 0", "i < n - 1 ? i + 1 : n - 1", "(i + 1) % n", "(i + n - 1) % n", "(i + m) % n", "((int)i - m) % n",
+			"i == 0 ? n - 1 : i - 1", "i + 1 == n ? 0 : i + 1", "MIN(MAX((int)i + m - 4, 0), n - 1)", "i < m ? m : i", "(i - 1) & 63", "(i + 65) % 64", "(uint32_t)(i + 2) % (uint32_t)n")
 	}
 	return variable(fmt.Sprintf("AT(%c, %s)", "abc"[array], index), w.arrays[array])
 }

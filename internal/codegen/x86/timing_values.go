@@ -56,6 +56,11 @@ func (m *cycleModel) TimingOf(v *ir.Value) target.Timing {
 		return target.Timing{}
 	case v.Op == ir.OpFCmp && v.OnlyUser() != nil && v.OnlyUser().Op == ir.OpSelect && v.OnlyUser().Type.IsFloat():
 		return sideBySide(m.cpu.countParts(arg), m.chain(arg, floatCompare))
+	case v.Op == ir.OpSelect && t.IsFloat() && !v.Arg(0).Type.IsVector() && v.Arg(0).Op != ir.OpFCmp:
+		// The mask is made in an integer register, ahead of the data.
+		timing, mask := m.Timing(v.Op, t, t), m.chain(ir.I64, intAdd, intChoose, toLane)
+		timing.Work.Add(&mask.Work, 1)
+		return timing
 	case v.Op == ir.OpMul && t.IsVector() && t.Elem() == ir.I64 && isWidened(v.Arg(0)) && isWidened(v.Arg(1)):
 		return sideBySide(m.cpu.countParts(t), m.chain(t, lanesMultiply16))
 	case (v.Op == ir.OpZExt || v.Op == ir.OpSExt) && t.IsVector() && isFoldable(v.Arg(0)):

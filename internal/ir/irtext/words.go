@@ -11,7 +11,7 @@ import (
 var (
 	flagWords  = strings.Fields("nsw nuw exact inbounds disjoint nneg volatile reassoc contract musttail")
 	paramWords = strings.Fields("signext zeroext byval sret paired noalias nocapture readonly nonnull")
-	hintWords  = strings.Fields("independent vectorize novectorize unroll nounroll finite")
+	hintWords  = strings.Fields("independent vectorize novectorize unroll nounroll finite leftover")
 	attrWords  = strings.Fields(`noread nowrite argmemonly nounwind willreturn noreturn returnstwice noinline
 		alwaysinline inlinehint cold nobuiltin keepframe noredzone stackguard strictfp librarymemonly builtin
 		notailcalls realignstack`)

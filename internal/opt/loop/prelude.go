@@ -26,6 +26,9 @@ type Prelude struct {
 	// open has no terminator yet, and is nil once every iteration is done.
 	open, rest, exit *ir.Block
 	resumed          []*ir.Value
+	// The old preheader's instructions after lastEarly belong in late, if that is not nil.
+	preheader, late *ir.Block
+	lastEarly       *ir.Value
 }
 
 // Stage is one loop of a prelude.
@@ -37,6 +40,8 @@ type Stage struct {
 	Index, End *ir.Value
 
 	width int64
+	// latch is the header, unless the body has several blocks.
+	latch *ir.Block
 	// skipping goes past the stage, or is nil if it always runs.
 	skipping *ir.Block
 	// mayFinish says that it may do the last iteration.
@@ -53,7 +58,8 @@ func NewPrelude(loop *analysis.Loop, e analysis.Expander, count *analysis.ExitCo
 		p.trips = e.Count(count, 0)
 	}
 	p.Done = loop.Header.Func.Const(ir.I64, 0)
-	p.open = loop.Preheader().SplitEdge(0)
+	p.preheader = loop.Preheader()
+	p.open = p.preheader.SplitEdge(0)
 	p.rest = p.open.SplitEdge(0)
 	p.open.ClearTerminator()
 	for phi := range loop.Header.Phis() {
@@ -75,9 +81,11 @@ func (p *Prelude) BypassIf(condition *ir.Value) {
 }
 
 // BypassIfFewer leaves a loop that runs fewer times than a stage needs to the original.
+// What is expanded from now on will be moved behind that test.
 func (p *Prelude) BypassIfFewer(width int64) {
 	if b := p.builder(p.open); p.trips.Op != ir.OpConst {
 		p.BypassIf(b.Compare(ir.ULT, p.trips, b.Const(ir.I64, width)))
+		p.lastEarly, p.late = p.preheader.Last().Prev(), p.open
 	}
 }
 
@@ -117,10 +125,40 @@ func (p *Prelude) LeadIn(t *Tools, iterations *ir.Value, atLeast int64) {
 	t.fillWithCopies(p, p.begin(1, p.origin))
 }
 
+// Span adds a stage that is a copy of the loop, with other hints, for the iterations before end. That
+// lies between Done and the trip count. If adapt is not nil, it may edit the copy, which the tools' Cloner knows.
+func (p *Prelude) Span(t *Tools, end *ir.Value, hints ir.LoopHints, adapt func()) {
+	if p.open == nil || end == p.Done {
+		return
+	}
+	s := p.begin(1, end)
+	s.Header.Hints, s.mayFinish = hints|ir.HintFinite, !p.keepLast
+	phis := make([]*ir.Value, len(p.Phis))
+	for i, phi := range p.Phis {
+		phis[i] = s.Header.NewPhi(phi.Type)
+		phis[i].AddArg(p.Carried[i])
+	}
+	t.copyIteration(p.loop, phis)
+	body := t.Cloner.Block(p.loop.Header)
+	body.Hints, s.latch = 0, t.Cloner.Block(p.loop.Latch())
+	s.latch.ClearTerminator()
+	p.builder(s.Header).Jump(body)
+	if adapt != nil {
+		adapt()
+	}
+	p.Repeat(s)
+	carried := make([]*ir.Value, len(phis))
+	for i, phi := range p.Phis {
+		carried[i] = t.Cloner.Value(phi.Arg(p.loop.LatchIndex()))
+		phis[i].AddArg(carried[i])
+	}
+	p.End(s, carried, t.Cloner.Value)
+}
+
 func (p *Prelude) begin(width int64, end *ir.Value) *Stage {
 	f := p.open.Func
 	s := &Stage{Preheader: p.open, Header: f.NewBlock(), End: end, width: width}
-	if end.Op != ir.OpConst {
+	if s.latch = s.Header; end.Op != ir.OpConst || p.Done.Op != ir.OpConst {
 		b := p.builder(p.open)
 		s.Preheader, s.skipping = f.NewBlock(), f.NewBlock()
 		b.Branch(b.Compare(ir.EQ, end, p.Done), s.skipping, s.Preheader)
@@ -135,7 +173,7 @@ func (p *Prelude) begin(width int64, end *ir.Value) *Stage {
 // Repeat ends a stage's body with the back edge, for which the caller gives its
 // phis an argument. It returns a builder after the stage.
 func (p *Prelude) Repeat(s *Stage) ir.Builder {
-	b := p.builder(s.Header)
+	b := p.builder(s.latch)
 	next := b.BinaryConst(ir.OpAdd, s.Index, s.width).WithFlags(ir.NUW)
 	s.Index.AddArg(next)
 	p.open = b.NewBlock()
@@ -167,7 +205,7 @@ func (p *Prelude) End(s *Stage, carried []*ir.Value, last func(*ir.Value) *ir.Va
 			phi.AddArg(v)
 		}
 		b := p.builder(after)
-		if known {
+		if known && s.End == p.trips {
 			b.Jump(p.exit)
 			p.open = nil
 			return
@@ -197,6 +235,9 @@ func (p *Prelude) Finish() {
 	}
 	for i, phi := range p.Phis {
 		phi.SetArg(p.loop.EntryIndex(), p.resumed[i])
+	}
+	for end := p.preheader.Last(); p.late != nil && end.Prev() != p.lastEarly; {
+		end.Prev().MoveBefore(p.late.First())
 	}
 	p.loop.Header.Hints &^= ir.HintVectorize | ir.HintUnroll
 }

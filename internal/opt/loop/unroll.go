@@ -11,6 +11,7 @@ import (
 	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/opt/cycles"
 	"github.com/whet-compiler/whet/internal/opt/pass"
+	"github.com/whet-compiler/whet/internal/opt/simplify"
 )
 
 // Budgets are in instructions, for all the copies of one loop.
@@ -124,6 +125,8 @@ func (t *Tools) fullCount(loop *analysis.Loop, early bool, budget *int) *analysi
 		limit = foldingBudget
 	case early && copies >= vectorTrips && t.Target.VectorBits() > 0 && !carriesFloat(loop) && (copies > vectorTrips || !shiftsBytes(loop)):
 		return nil
+	case early && t.Target.VectorBits() > 0 && isWindow(loop):
+		limit = foldingBudget
 	}
 	if size > min(limit, *budget) {
 		return nil
@@ -151,6 +154,22 @@ func makesCalls(loop *analysis.Loop) bool {
 	return false
 }
 
+// isWindow reports whether a loop only reads, and is all that keeps the loop around it from being an inner one,
+// as a filter's window does. Its copies let that loop become vector code.
+func isWindow(loop *analysis.Loop) bool {
+	if loop.Parent == nil || len(loop.Parent.Children) > 1 || len(loop.Parent.Exits()) > 1 {
+		return false
+	}
+	stores := false
+	for v := range Values(loop.Parent) {
+		if v.Op.IsCall() && !simplify.IsSqrtCall(v) || v.MayWrite() && loop.Contains(v.Block) {
+			return false
+		}
+		stores = stores || v.Op == ir.OpStore
+	}
+	return stores
+}
+
 // carriesFloat reports whether a loop computes a float from its previous value, in an order that must be kept.
 func carriesFloat(loop *analysis.Loop) bool {
 	for phi := range loop.Header.Phis() {
@@ -165,11 +184,22 @@ func carriesFloat(loop *analysis.Loop) bool {
 func (t *Tools) foldedSize(loop *analysis.Loop) int {
 	const test = 2
 	size := t.sizeOf(loop.Blocks...) - test
+	// The copies will share what does not vary, such as the clamps that unrolling an inner loop has left.
+	varying := &t.live
+	varying.Clear()
 	for v := range Values(loop) {
-		if size <= foldingBudget && isArithmetic(v) {
+		varies := !v.Op.IsPure()
+		for _, arg := range v.Args() {
+			varies = varies || varying.Get(arg.ID)
+		}
+		if varying.Set(v.ID, varies); size <= foldingBudget && isArithmetic(v) {
 			if _, ok := t.Inductions.Recurrence(v, loop); ok {
 				size--
+				continue
 			}
+		}
+		if !varies && v.Op != ir.OpPtrAdd && v.Op != ir.OpTrunc {
+			size--
 		}
 	}
 	return size

@@ -1,6 +1,8 @@
 package scalar
 
 import (
+	"slices"
+
 	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/opt/pass"
@@ -19,7 +21,7 @@ func IfConvert(ctx *pass.Context, f *ir.Func) (changed bool) {
 	}
 	for _, b := range analysis.ReversePostorder(f) {
 		// A converted branch may be followed by another, or be the arm of one.
-		for len(b.Succs) == 2 && convertBranch(ctx, b) {
+		for len(b.Succs) == 2 && (convertBranch(ctx, b) || convertBridge(ctx, b)) {
 			if changed = true; len(b.Succs) == 1 && len(b.Preds) == 1 {
 				b = b.Pred(0)
 			}
@@ -52,12 +54,7 @@ func convertBranch(ctx *pass.Context, b *ir.Block) bool {
 	if branch.Op != ir.OpBranch || branch.Aux != 0 || join != otherwise.Block {
 		return false
 	}
-	total := 0
-	for phi := range join.Phis() {
-		if phi.Arg(then.Index) != phi.Arg(otherwise.Index) {
-			total += selectCost(ctx, phi.Type)
-		}
-	}
+	total := mergeCost(ctx, then, otherwise)
 	arms := [...]*ir.Block{thenArm, elseArm}
 	for _, arm := range arms {
 		if arm != nil {
@@ -88,6 +85,55 @@ func convertBranch(ctx *pass.Context, b *ir.Block) bool {
 		b.MergeSucc()
 	}
 	return true
+}
+
+// convertBridge is for two tests of which the second may skip a cheap arm that
+// both lead to. It makes one test of them, so that the arm can be converted next.
+func convertBridge(ctx *pass.Context, b *ir.Block) bool {
+	first := b.Last()
+	for side := 0; side < 2 && first.Op == ir.OpBranch && first.Aux == 0; side++ {
+		middle, direct := b.Succ(side), b.Succs[1-side]
+		arm, second := direct.Block, middle.Last()
+		if len(middle.Preds) != 1 || second.Op != ir.OpBranch || second.Aux != 0 || len(arm.Preds) != 2 || arm.Last().Op != ir.OpJump {
+			continue
+		}
+		toArm := slices.IndexFunc(middle.Succs, func(e ir.Edge) bool { return e.Block == arm })
+		if toArm < 0 || middle.Succ(1-toArm) != arm.Succ(0) || arm.Succ(0) == arm || !arm.HasPhis() ||
+			speculationCost(ctx, middle, conversionBudget)+mergeCost(ctx, direct, middle.Succs[toArm]) > conversionBudget/2 ||
+			speculationCost(ctx, arm, conversionBudget)+mergeCost(ctx, arm.Succs[0], middle.Succs[1-toArm]) > conversionBudget {
+			continue
+		}
+		hoistBody(middle, first)
+		at, enters := ir.Before(first), first.Arg(0)
+		choose := func(ifMiddle, otherwise *ir.Value) *ir.Value {
+			if side == 0 {
+				return at.Select(enters, ifMiddle, otherwise)
+			}
+			return at.Select(enters, otherwise, ifMiddle)
+		}
+		for phi := range arm.Phis() {
+			through := middle.Succs[toArm].Index
+			phi.SetArg(through, choose(phi.Arg(through), phi.Arg(direct.Index)))
+		}
+		second.SetArg(0, choose(second.Arg(0), b.Func.Bool(toArm == 0)))
+		b.JumpToSucc(side)
+		b.MergeSucc()
+		for phi := range arm.Phis() {
+			phi.ReplaceWith(phi.Arg(0))
+		}
+		return true
+	}
+	return false
+}
+
+// mergeCost is that of the selects for the phis of a block that two edges enter.
+func mergeCost(ctx *pass.Context, one, other ir.Edge) (total int) {
+	for phi := range one.Block.Phis() {
+		if phi.Arg(one.Index) != phi.Arg(other.Index) {
+			total += selectCost(ctx, phi.Type)
+		}
+	}
+	return total
 }
 
 func selectCost(ctx *pass.Context, t ir.Type) int {

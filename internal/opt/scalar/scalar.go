@@ -84,7 +84,7 @@ func cost(ctx *pass.Context, v *ir.Value) int {
 // speculationCost returns the cost of running all of b but its terminator where
 // the program would not. It is above the budget if that is unsafe.
 func speculationCost(ctx *pass.Context, b *ir.Block, budget int) (total int) {
-	for v := b.First(); v != b.Last() && total <= budget; v = v.Next() {
+	for v := b.Body(); v != b.Last() && total <= budget; v = v.Next() {
 		safe := v.CanSpeculate() || v.Op == ir.OpLoad && v.IsSimple() && analysis.Dereferenceable(b.Func, v.Arg(0), v.Type.Size())
 		if !safe {
 			return budget + 1

@@ -92,6 +92,9 @@ func Loops(ctx *pass.Context, f *ir.Func) bool {
 	p.Tools, p.f = tools, f
 	vectorized := false
 	for inner := range tools.Innermost() {
+		if inner.Header.Hints&ir.HintLeftover != 0 {
+			continue
+		}
 		pos := loop.Pos(inner)
 		shape, why := p.decide(inner)
 		if why != "" {

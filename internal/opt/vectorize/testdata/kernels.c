@@ -110,6 +110,13 @@ KERNEL(any, running_sum, double, double, double, double s = 0; for (int i = n; i
 KERNEL(any, oscillator, float, float, float, float x = 1, y = 0; FOR { float t = x * .8f - y * .6f; y = x * .6f + y * .8f; x = t; a[i] = b[i] / (x + 2); } return y)
 KERNEL(vector, generator, u32, u32, u32, u32 x = k; FOR { x = x * 1664525 + 1013904223; a[i] = x >> 8; } return x)
 
+/* Borders. */
+KERNEL(vector, periodic, double, double, double, FOR a[i] = b[(i + 1) % n] - b[(i + n - 1) % n])
+KERNEL(vector, unsigned_periodic, int, int, int, for (size_t i = 0, size = n; i < size; i++) a[i] = b[(i + 2) % size] ^ b[i ? i - 1 : size - 1])
+KERNEL(vector, clamped, float, float, float, FOR { float s = 0; for (int d = -2; d < 3; d++) s += b[i + d < 0 ? 0 : i + d >= n ? n - 1 : i + d]; a[i] = s; })
+KERNEL(vector, ends_apart, int, int, int, int s = 0; for (int i = n - 1; i >= 0; i--) if (i == 0 || i == n - 1) a[i] = k; else s += a[i] = b[i - 1] + b[i + 1]; return s)
+KERNEL(vector, pivot, int, int, int, for (int r = -2; r < n + 2; r += 5) FOR a[i] = (a[i] + a[r] + b[i]) >> 2)
+
 /* Sums of narrow terms. */
 KERNEL(vector, short_products, short, short, short, u32 s = k; FOR s += b[i] * c[i] + (u32)a[i]; return s)
 KERNEL(vector, byte_sum, u8, u8, u8, u64 s = k; FOR s += a[i]; return s)
