@@ -68,6 +68,7 @@ var passes = []Pass{
 	{Name: "tabulate", Summary: "Replace loops over bits, such as a CRC's, by tables", Func: loop.Tabulate, MachineOnly: true},
 	{Name: "unroll", Summary: "Replace short loops by their iterations", Func: loop.Unroll},
 	{Name: "nest", Summary: "Interchange, jam, tile and fuse the loops of a nest", Func: nest.Optimize, MachineOnly: true},
+	{Name: "pin", Summary: "Load a loop's pointers and bounds once, if its stores do not overlap them", Func: loop.Pin, MachineOnly: true},
 	{Name: "split", Summary: "Give the iterations at an array's borders to copies of their loop", Func: loop.Split, MachineOnly: true},
 	{Name: "vectorize", Summary: "Run the iterations of inner loops side by side", Func: vectorize.Loops, MachineOnly: true},
 	{Name: "slp", Summary: "Pack like operations of straight-line code into vectors", Func: slp.Vectorize, MachineOnly: true},

@@ -62,6 +62,7 @@ var optimized = slices.Concat(
 	cleanedUp("unroll", tidy, run("sroa", "gvn", "loads", "stores"), tidy),
 	run("simplify", "gvn", "ifconvert", "cfg", "licm"),
 	cleanedUp("nest", run("dce"), tidy, run("gvn", "licm")),
+	cleanedUp("pin", tidy, run("gvn", "licm", "indvars")),
 	cleanedUp("split", tidy, run("gvn", "licm")),
 	run("idioms"),
 	cleanedUp("vectorize", tidy, run("licm")),

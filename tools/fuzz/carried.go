@@ -35,18 +35,20 @@ func (w *idioms) write(index int) {
 	for i, t := range w.scalars {
 		w.line("%s %s = %s;", t.name, w.scalar(i), pick(w.random, w.constant(t), variable("x", int32Type), variable("AT(b, m)", w.arrays[1])).as(t))
 	}
+	w.line("%s best = m;", pick(w.random, "int", "int64_t"))
 	w.line(pick(w.random, "for (int i = 0; i < n; i++) {", "for (int i = 0; i < n; i++) {", "for (int64_t i = 0; i < n; i++) {",
-		"for (int i = n - 1; i >= 0; i--) {", "for (int i = m; i < n; i++) {", "for (int i = 0; i < 64 && n > 0; i++) {", "for (uint64_t i = 0; i < n; i++) {"))
+		"for (int i = n - 1; i >= 0; i--) {", "for (int i = m; i < n; i++) {", "for (int i = 0; i < 64 && n > 0; i++) {", "for (uint64_t i = 0; i < n; i++) {",
+"for (int i = 0; i < n - ((int)BITS(AT(c, m)) & 7); i++) {"))
 	first := w.IntN(3)
 	for i := range pick(w.random, 1, 1, 1, 2, 3) {
 		if w.percent(20) {
-			w.line("if %s", w.condition(0))
+			w.line("if %s", pick(w.random, w.condition(0), w.condition(0), "(i != m)", "(i != n - 3 * m)"))
 		}
 		w.line("{")
-		pick(w.random, w.extreme, w.extreme, w.last, w.sum, w.sum, w.linear, w.branches, w.store)(first + i)
+		pick(w.random, w.extreme, w.extreme, w.champion, w.detour, w.last, w.sum, w.sum, w.linear, w.branches, w.store)(first + i)
 		w.line("}")
 	}
-	w.line("}\nreturn (BITS(s) * 31 + BITS(t)) * 31 + BITS(u);\n}")
+	w.line("}\nreturn (BITS(s) * 31 + BITS(t)) * 31 + BITS(u) + best;\n}")
 }
 
 func (w *idioms) scalar(i int) expression { return variable(string("stu"[i%3]), w.scalars[i%3]) }
@@ -54,7 +56,7 @@ func (w *idioms) scalar(i int) expression { return variable(string("stu"[i%3]), 
 func (w *idioms) assign(place, value expression) { w.line("%s = %s;", place, value.as(place.number)) }
 
 func (w *idioms) element(array int) expression {
-	index := pick(w.random, "i", "i", "i", "i", "i", "i", "i + 1", "m", "n + i")
+	index := pick(w.random, "i", "i", "i", "i", "i", "i", "i + 1", "m", "n + i", "i + ((int)BITS(AT(c, 3)) & 7)")
 	if w.borders && w.percent(60) {
 		index = pick(w.random, "i > 0 ? i - 1 : 0", "i < n - 1 ? i + 1 : n - 1", "(i + 1) % n", "(i + n - 1) % n", "(i + m) % n", "((int)i - m) % n",
 			"i == 0 ? n - 1 : i - 1", "i + 1 == n ? 0 : i + 1", "MIN(MAX((int)i + m - 4, 0), n - 1)", "i < m ? m : i", "(i - 1) & 63", "(i + 65) % 64", "(uint32_t)(i + 2) % (uint32_t)n")
@@ -89,6 +91,19 @@ func (w *idioms) extreme(which int) {
 	if w.line("}"); apart {
 		w.assign(best, choose(pick(w.random, "MIN", "MAX"), variable("y", best.number), best))
 	}
+}
+
+// champion compares with the element at the best place so far.
+func (w *idioms) champion(int) {
+	array := pick(w.random, "b", "c")
+	w.line("if (AT(%s, i) %s AT(%s, best)) best = i;", array, pick(w.random, "<", ">", "<=", ">="), array)
+}
+
+// detour makes a rare call, which the vector loop must leave to the scalar one.
+func (w *idioms) detour(int) {
+	w.line("double y = %s;", w.expression(1).as(doubleType))
+	w.line("if (__builtin_expect(%s, 0)) y = mend(y);", pick(w.random, "y != y", "y == 1"))
+	w.assign(w.element(0), variable("y", doubleType))
 }
 
 func (w *idioms) last(which int) {

@@ -26,6 +26,13 @@ type Prediction struct {
 // Cycles returns the time for each run, when many follow one another.
 func (p *Prediction) Cycles() float32 { return max(p.Work.Cycles(), p.Carried, p.Overlapped) }
 
+// Stalled returns Overlapped for a run that interleaves some copies of the code. However long
+// that is, its end overlaps the start of the next.
+func (p *Prediction) Stalled(copies int) float32 {
+	const most = 0.8
+	return p.Path * min(most, float32(copies)*p.Crowding)
+}
+
 // Format writes a number of cycles as remarks do.
 func Format(cycles float32) string {
 	digits := 2
@@ -120,7 +127,7 @@ func (e *Estimator) Predict() Prediction {
 	// Chains through several phis take a few runs to show their pace.
 	const warmUp, measured = 2, 4
 	// The queues of waiting instructions fill well before the window does.
-	const waitingShare = 0.4
+	const waitingShare = 0.6
 	e.ready.Clear()
 	p := Prediction{Work: e.Work, Path: e.run()}
 	for n := 1; n < warmUp+measured && len(e.carried) > 0; n++ {
@@ -138,7 +145,7 @@ func (e *Estimator) Predict() Prediction {
 	}
 	core := e.model.Core()
 	p.Crowding = e.Work.Dispatch() * float32(core.Dispatch) / (waitingShare * float32(core.Window))
-	p.Overlapped = p.Path * min(1, p.Crowding)
+	p.Overlapped = p.Stalled(1)
 	return p
 }
 

@@ -31,6 +31,7 @@ type libraryRow struct {
 	//	-  no result
 	//	i  an integer
 	//	f  a float
+	//	c  a complex number
 	//	p  a pointer of which nothing is known
 	//	n  a pointer to new memory
 	//	r  a pointer that is only read through, and not kept
@@ -47,6 +48,7 @@ var libraryRows = []libraryRow{
 	{setsErrno, "fff", "atan2* fdim* fmod* hypot* nextafter* pow* remainder*"},
 	{setsErrno, "ffi", "ldexp* scalbn* scalbln*"},
 	{touchesArgs, "ffw", "frexp* modf*"},
+	{ir.Stateless, "cffff", "__mulsc3 __muldc3 __divsc3 __divdc3"},
 	{usesLibrary, "-fww", "sincos*"},
 
 	{usesLibrary, "ni", "malloc valloc"},
@@ -142,6 +144,8 @@ func standsFor(letter byte, t ir.Type) bool {
 		return t == ir.Void
 	case 'i':
 		return t == ir.I32 || t == ir.I64
+	case 'c':
+		return t == ir.Tuple || t == ir.F32.Vector(2)
 	case 'f':
 		return t.IsFloat() && !t.IsVector()
 	}

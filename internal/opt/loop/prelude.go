@@ -170,6 +170,19 @@ func (p *Prelude) begin(width int64, end *ir.Value) *Stage {
 	return s
 }
 
+// LeaveIf ends a stage's block with a rare exit, to the original loop, whose phis then take what resumed
+// builds. It returns the block in which the body goes on.
+func (p *Prelude) LeaveIf(s *Stage, condition *ir.Value, resumed func(at ir.Builder, phi *ir.Value) *ir.Value) *ir.Block {
+	leaving, next := s.latch.Func.NewBlock(), s.latch.Func.NewBlock()
+	p.builder(s.latch).Branch(condition, leaving, next).Aux = ir.Unlikely
+	for i, phi := range p.resumed {
+		phi.AddArg(resumed(p.builder(leaving), p.Phis[i]))
+	}
+	p.builder(leaving).Jump(p.rest)
+	s.latch = next
+	return next
+}
+
 // Repeat ends a stage's body with the back edge, for which the caller gives its
 // phis an argument. It returns a builder after the stage.
 func (p *Prelude) Repeat(s *Stage) ir.Builder {

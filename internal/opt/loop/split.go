@@ -4,8 +4,8 @@ package loop
 // splitting, "High Performance Compilers for Parallel Computing", 1996). The
 // tests, clamps and remainders that treat an array's borders do the same in
 // all the iterations between, so the copy for those goes without them, and may
-// become vector code. A loop that overwrites an element which it keeps reading
-// is cut around that iteration. It expects rotated loops with wide counters.
+// become vector code. A loop that skips one iteration, or in one overwrites an
+// element which it keeps reading, is cut around that iteration. It expects rotated loops with wide counters.
 
 import (
 	"slices"
@@ -13,6 +13,7 @@ import (
 	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/opt/pass"
+	"github.com/whet-compiler/whet/internal/opt/simplify"
 )
 
 const (
@@ -57,7 +58,7 @@ func Split(ctx *pass.Context, f *ir.Func) bool {
 			s.splitBorders()
 			split = true
 		} else if pivot, found := s.findPivot(); found {
-			ctx.Remark("split", f, Pos(s.loop), true, "loop split around the iteration that overwrites an element which all of them read")
+			ctx.Remark("split", f, Pos(s.loop), true, "loop split around the one iteration that differs from the others")
 			s.splitAround(pivot)
 			split = true
 		}
@@ -77,7 +78,9 @@ func (s *splitter) isCandidate() bool {
 	for v := range Values(s.loop) {
 		switch v.Op {
 		case ir.OpCall, ir.OpInvoke, ir.OpAsm:
-			return false
+			if !simplify.IsSqrtCall(v) {
+				return false
+			}
 		case ir.OpICmp, ir.OpSMin, ir.OpSMax, ir.OpUMin, ir.OpUMax, ir.OpAbs, ir.OpSRem, ir.OpURem:
 			tests++
 		case ir.OpAnd:
@@ -282,24 +285,54 @@ func (s *splitter) splitBorders() {
 	first, end := s.interior(e)
 	p := NewPrelude(s.loop, e, s.count, false)
 	p.Span(s.Tools, first, leftover, nil)
-	p.Span(s.Tools, end, s.loop.Header.Hints, func() {
-		for _, known := range s.settled {
-			v, is := s.Cloner.Value(known.v), s.Cloner.Value(known.is)
-			if known.less != nil {
-				if is = ir.Before(v).Binary(ir.OpSub, is, s.Cloner.Value(known.less)).WithFlags(ir.NUW); v.Op != ir.OpURem {
-					is.Flags |= ir.NSW
-				}
-			}
-			v.ReplaceUses(is)
-			s.Cloner.Map(known.v, is)
-		}
-	})
+	p.Span(s.Tools, end, s.loop.Header.Hints, s.simplifyCopy)
 	p.Finish()
 	s.loop.Header.Hints |= leftover
 }
 
-// findPivot returns the iteration in which a store reaches what a load reads in all, if that is the counter of an outer loop or the like.
+func (s *splitter) simplifyCopy() {
+	for _, known := range s.settled {
+		v, is := s.Cloner.Value(known.v), s.Cloner.Value(known.is)
+		if known.less != nil {
+			if is = ir.Before(v).Binary(ir.OpSub, is, s.Cloner.Value(known.less)).WithFlags(ir.NUW); v.Op != ir.OpURem {
+				is.Flags |= ir.NSW
+			}
+		}
+		v.ReplaceUses(is)
+		s.Cloner.Map(known.v, is)
+	}
+}
+
+// findPivot returns the number of an iteration, anywhere in the loop, that keeps the others from being vector code.
 func (s *splitter) findPivot() (pivot analysis.Affine, found bool) {
+	if pivot, found = s.findException(); !found {
+		pivot, found = s.findOverwrite()
+	}
+	return pivot, found
+}
+
+// findException is for numerical work that leaves out one iteration, as in "if (j == i) continue". It settles the test.
+func (s *splitter) findException() (pivot analysis.Affine, found bool) {
+	branch := s.loop.Header.Last()
+	if branch.Op != ir.OpBranch || len(s.loop.Blocks) == 1 || !slices.ContainsFunc(slices.Collect(Values(s.loop)), func(v *ir.Value) bool { return v.Op == ir.OpFMul }) {
+		return pivot, false
+	}
+	test := branch.Arg(0)
+	if test.Op != ir.OpICmp || !test.Cond().IsEquality() || !analysis.HasAffineType(test.Arg(0)) {
+		return pivot, false
+	}
+	// These are equal modulo 2^64 just when the arguments are equal.
+	in := &s.Inductions
+	gap, ok := in.Split(in.Sub(in.Extended(test.Arg(0), true), in.Extended(test.Arg(1), true)), s.loop)
+	if step := gap.Step.Const; !ok || !gap.Step.IsConst() || step != 1 && step != -1 || test.Arg(0).Type == ir.Ptr {
+		return pivot, false
+	}
+	s.settled = append(s.settled, settled{v: test, is: branch.Block.Func.Bool(test.Cond() == ir.NE)})
+	return in.Scale(gap.Start, -gap.Step.Const), true
+}
+
+// findOverwrite is for a store that reaches what a load reads in every iteration, where an outer loop's counter or the like says.
+func (s *splitter) findOverwrite() (pivot analysis.Affine, found bool) {
 	in := &s.Inductions
 	var loads, stores []analysis.Recurrence
 	for v := range Values(s.loop) {
@@ -328,18 +361,17 @@ func (s *splitter) findPivot() (pivot analysis.Affine, found bool) {
 	return pivot, false
 }
 
+// splitAround leaves the original only a count so large that it wraps to none.
 func (s *splitter) splitAround(pivot analysis.Affine) {
 	Close(s.Dom, s.loop, &s.Updater)
 	e := s.Inductions.Expander()
-	// The original does at least the last iteration, and all of them if the pivot is negative.
-	most, zero := e.Count(s.count, 0), s.loop.Header.Func.Const(ir.I64, 0)
-	limited := func(a analysis.Affine) *ir.Value {
-		return e.Binary(ir.OpUMin, e.Binary(ir.OpSMax, e.Binary(ir.OpSMin, e.Expand(a, ir.I64), s.loop.Header.Func.Const(ir.I64, modest)), zero), most)
-	}
-	before := limited(pivot)
-	after := e.Binary(ir.OpUMax, before, limited(pivot.Plus(1)))
-	p := NewPrelude(s.loop, e, s.count, true)
-	p.Span(s.Tools, before, s.loop.Header.Hints, nil)
+	trips, at := e.Count(s.count, 1), e.Expand(pivot, ir.I64)
+	before := e.Binary(ir.OpUMin, at, trips)
+	after := e.Binary(ir.OpAdd, before, e.Resize(e.Compare(ir.ULT, at, trips), ir.I64, false))
+	p := NewPrelude(s.loop, e, s.count, false)
+	p.Span(s.Tools, before, s.loop.Header.Hints, s.simplifyCopy)
 	p.Span(s.Tools, after, leftover, nil)
+	p.Span(s.Tools, trips, s.loop.Header.Hints, s.simplifyCopy)
 	p.Finish()
+	s.loop.Header.Hints |= leftover
 }

@@ -73,7 +73,9 @@ func Vectorize(ctx *pass.Context, f *ir.Func) (changed bool) {
 	for _, find := range [...]func(*vectorizer, *ir.Block){(*vectorizer).findOrderedChains, (*vectorizer).findLooseChains} {
 		s.chains = s.chains[:0]
 		for _, b := range f.Blocks {
-			find(s, b)
+			if around := s.Nest.Of(b); around == nil || around.Header.Hints&ir.HintLeftover == 0 {
+				find(s, b)
+			}
 		}
 		for _, width := range widths {
 			changed = s.vectorizeWidth(width) || changed

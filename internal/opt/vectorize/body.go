@@ -22,9 +22,12 @@ type body struct {
 
 	carried []carriedVector
 	// groups holds the wide load of each interleaved group, by position.
-	groups   []*ir.Value
-	style    style
-	weavings ir.Table[ir.ValueID, []weaving]
+	groups    []*ir.Value
+	style     style
+	weavings  ir.Table[ir.ValueID, []weaving]
+	wovenInto ir.Table[ir.ValueID, *ir.Value]
+	// straying says whether some lane may take a detour.
+	straying *ir.Value
 	// sums holds the accumulators of each reduction whose terms are folded, and stamps those of each choice.
 	sums   [][]*ir.Value
 	stamps []*ir.Value
@@ -57,6 +60,8 @@ func (b *body) Supply(v *ir.Value) *ir.Value {
 	switch f := p.facts.Get(v.ID); {
 	case f.role == loaded:
 		return b.load(&p.accesses[f.index])
+	case f.role == usual:
+		return b.Vector(p.usualArg(v))
 	case f.role == reducing:
 		return b.accumulator(&p.reductions[f.index])
 	case f.role == choosing:
@@ -130,6 +135,7 @@ func (b *body) induction(v *ir.Value) *ir.Value {
 func (b *body) build(p *plan, lanes int, s style, setup, inside ir.Builder) {
 	b.plan, b.style, b.carried, b.negative, b.unravelled = p, s, b.carried[:0], nil, 0
 	b.weavings.Clear()
+	b.wovenInto.Clear()
 	b.groups = append(b.groups[:0], make([]*ir.Value, len(p.accesses))...)
 	b.Start(b, lanes, setup, inside)
 	pending := 0
@@ -152,6 +158,7 @@ func (b *body) build(p *plan, lanes int, s style, setup, inside ir.Builder) {
 	}
 	b.buildResults()
 	b.watchRoots()
+	b.straying = b.strays()
 	for i := 0; i < len(b.carried); i++ {
 		if scalar := b.carried[i].scalar; scalar != nil {
 			b.carried[i].next = b.Vector(scalar)

@@ -59,7 +59,7 @@ func (p *plan) chooseShape() (shape, refusal) {
 	}
 	s, vector := p.fastestShape(most, scalar)
 	if len(p.knots) > 0 && vector > knottedShare*scalar {
-		return shape{}, p.knotAdvice()
+		return shape{}, p.knotAdvice() + " (" + refusal(p.describeTimings()) + ")"
 	}
 	if vector > vectorShare*scalar && !forced {
 		return shape{}, "it would not gain (" + refusal(p.describeTimings()) + ")" + p.costAdvice()
@@ -164,8 +164,9 @@ func (p *plan) interleaving(e *estimate, most int, scalar float32) (copies int, 
 }
 
 func (p *plan) epilogueFor(s shape) (lanes int) {
-	if s.lanes*s.interleave > maxEpilogue || s.interleave > 1 {
-		lanes = min(s.lanes, maxEpilogue)
+	// The two loops that do the remainder are quickest if each runs about as often as the other.
+	if whole := s.lanes * s.interleave; whole > maxEpilogue || s.interleave > 1 {
+		lanes = min(s.lanes, maxEpilogue, 1<<(bits.Len(uint(whole))/2))
 	}
 	if left := int((p.count.Max + 1) % uint64(s.lanes*s.interleave)); p.count.IsConst() && !p.overreads && left < lanes && p.storeToAlign(s) == nil {
 		return 0

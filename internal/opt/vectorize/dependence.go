@@ -95,7 +95,7 @@ func (p *plan) findRegions() {
 func (p *plan) testPair(a, b *access) refusal {
 	// The promise is about different iterations, so it does not let accesses trade
 	// places. Nor does it cover a private or reduction variable, which has one copy.
-	independent := p.loop.Header.Hints&ir.HintIndependent != 0 && a.position < b.position && !p.mayBeLocal(a) && !p.mayBeLocal(b)
+	independent := p.loop.Header.Hints&ir.HintIndependent != 0 && p.order(a) < p.order(b) && !p.mayBeLocal(a) && !p.mayBeLocal(b)
 	sameRegion := a.affine && b.affine && a.region == b.region
 	step := a.address.Step
 	switch {
@@ -117,7 +117,7 @@ func (p *plan) testPair(a, b *access) refusal {
 	}
 	c := &p.checks[i]
 	c.firstLeads, c.secondLeads = c.firstLeads || a.region == first, c.secondLeads || a.region == second
-	c.reordered = c.reordered || a.position > b.position
+	c.reordered = c.reordered || p.order(a) > p.order(b)
 	return ""
 }
 
@@ -139,14 +139,14 @@ func (p *plan) testDistance(a, b *access) refusal {
 		}
 		later := (offset - gap) / step
 		distance := max(later, -later)
-		if uint64(distance) > p.count.Max || distance == 0 && a.position >= b.position && (a.merged && a.position == b.position || p.excludes(a.Block, b.Block)) {
+		if uint64(distance) > p.count.Max || distance == 0 && p.order(a) >= p.order(b) && (a.merged && a.position == b.position || p.excludes(a.Block, b.Block)) {
 			continue
 		}
 		from, to := a, b
 		if later < 0 {
 			from, to = b, a
 		}
-		if from.position >= to.position {
+		if p.order(from) >= p.order(to) {
 			p.maxLanes = int(min(int64(p.maxLanes), 1<<bits.Len64(uint64(distance))>>1))
 		}
 		if p.maxLanes < 2 {

@@ -4,7 +4,6 @@ import (
 	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/opt/cycles"
-	"github.com/whet-compiler/whet/internal/opt/loop"
 	"github.com/whet-compiler/whet/internal/target"
 )
 
@@ -47,7 +46,7 @@ func (p *plan) timeOf(e *estimate, copies int) float32 {
 		carried *= n
 	}
 	// The copies are interleaved, so their chains overlap even if the queues hold only a part of them.
-	busy, waiting := max(n*work.Cycles()+turnCycles, minTurn), e.Path*min(1, n*e.Crowding)
+	busy, waiting := max(n*work.Cycles()+turnCycles, minTurn), e.Stalled(copies)
 	return (max(busy, carried, waiting) + min(busy, waiting)*imperfection + n*e.misses) / (n * float32(e.lanes))
 }
 
@@ -56,7 +55,7 @@ func (p *plan) scalarTime() (total, carried float32) {
 	e := &p.estimator
 	e.Start(p.model)
 	var misses float32
-	for v := range loop.Values(p.loop) {
+	for v := range p.values {
 		share := float32(0.5)
 		if p.always(v.Block) {
 			share = 1
@@ -84,7 +83,9 @@ func (p *plan) missRate(branch *ir.Value) float32 {
 	switch cond := branch.Arg(0); {
 	case isRegular(cond) || cond.Op == ir.OpICmp && isRegular(cond.Arg(0)) && isRegular(cond.Arg(1)):
 		return 0
-	case branch.Aux != 0 || p.sources.Get(cond.ID) != 0:
+	case branch.Aux != 0:
+		return 0
+	case p.sources.Get(cond.ID) != 0:
 		return carriedMisses
 	}
 	return dataMisses * float32(len(branch.Block.Succs)-1)
@@ -110,7 +111,7 @@ func (p *plan) try(lanes int, s style) estimate {
 		p.marked.Set(c.phi.ID, true)
 	}
 	for v := end.Prev(); v != middle; v = v.Prev() {
-		if v.NumUses() == 0 && !v.HasEffects() {
+		if v.NumUses() == 0 && !v.HasEffects() && v != b.straying {
 			v.Remove()
 		}
 	}

@@ -172,6 +172,9 @@ func (b *body) weave(fields []*ir.Value, depth int) *ir.Value {
 	if wide == nil {
 		wide = b.zip(fields)
 	}
+	for _, field := range fields {
+		b.wovenInto.Set(field.ID, wide)
+	}
 	b.weavings.Set(fields[0].ID, append(b.weavings.Get(fields[0].ID), weaving{fields, wide}))
 	return wide
 }

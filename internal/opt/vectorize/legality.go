@@ -25,6 +25,7 @@ const (
 	geometric             // a phi that is multiplied and added to by constants
 	choosing              // a phi of a choice
 	serial                // a phi of a knot
+	usual                 // a phi that takes one value but after a detour
 	loaded
 )
 
@@ -80,7 +81,7 @@ func (p *plan) checkInstructions() refusal {
 	p.roots = p.roots[:0]
 	p.facts.Clear()
 	size, stores := 0, 0
-	for v := range loop.Values(p.loop) {
+	for v := range p.values {
 		if size++; size > maxInstructions || len(p.accesses) > maxAccesses {
 			return "its body is too large; split it into several loops"
 		}
@@ -154,6 +155,9 @@ func (p *plan) findNeeded() refusal {
 		p.need(call)
 		p.needMask(call.Block)
 	}
+	for _, entry := range p.detours {
+		p.needMask(entry)
+	}
 	for _, a := range p.accesses {
 		p.need(a.Value)
 	}
@@ -191,6 +195,8 @@ func (p *plan) need(v *ir.Value) int {
 		if p.needInputs(&p.accesses[f.index]) > f.epoch && p.obstacle == "" {
 			p.obstacle = "the access" + p.at(v) + " needs a value that the iteration before loads after a store; load it earlier"
 		}
+	case p.usualArg(v) != nil:
+		f.role, f.epoch = usual, p.need(p.usualArg(v))
 	case p.isAffine(v):
 		f.role = induction
 	default:

@@ -62,6 +62,12 @@ func (p *plan) addStage(prelude *loop.Prelude, lanes int, s style) {
 	b.index, b.first, b.newPhi = stage.Index, prelude.Done, stage.Header.NewPhi
 	b.entering = func(phi *ir.Value) *ir.Value { return prelude.Carried[slices.Index(prelude.Phis, phi)] }
 	b.build(p, lanes, s, ir.Before(stage.Preheader.Last()).At(pos), ir.AtEnd(stage.Header).At(pos))
+	if b.straying != nil {
+		p.leaveIfStraying(prelude, stage, func(at ir.Builder, phi *ir.Value) *ir.Value {
+			r, _ := p.Inductions.Recurrence(phi, p.loop)
+			return b.valueAt(at, r, stage.Index, phi.Type)
+		})
+	}
 	after := prelude.Repeat(stage)
 	for _, c := range b.carried {
 		c.phi.AddArg(c.first)

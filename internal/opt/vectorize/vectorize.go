@@ -46,6 +46,9 @@ type plan struct {
 	reductions []reduction
 	choices    []choice
 	knots      []knot
+	// detours has the first block of each, and avoided all their blocks.
+	detours []*ir.Block
+	avoided ir.Table[ir.BlockID, bool]
 	// roots are the sqrt calls, which may set errno.
 	roots []*ir.Value
 	// results are the values that the next iteration or the code after the loop takes.
@@ -96,7 +99,9 @@ func Loops(ctx *pass.Context, f *ir.Func) bool {
 			continue
 		}
 		pos := loop.Pos(inner)
-		shape, why := p.decide(inner)
+		p.loop, p.latch = inner, inner.Latch()
+		changed = p.carryChampion() || changed
+		shape, why := p.decide()
 		if why != "" {
 			ctx.Remark("vectorize", f, pos, false, "loop not vectorized: %s", why)
 			continue
@@ -113,8 +118,7 @@ func Loops(ctx *pass.Context, f *ir.Func) bool {
 	return changed || vectorized
 }
 
-func (p *plan) decide(inner *analysis.Loop) (shape, refusal) {
-	p.loop, p.latch = inner, inner.Latch()
+func (p *plan) decide() (shape, refusal) {
 	p.mergesStores = true
 	why := p.analyze()
 	if why != "" && slices.ContainsFunc(p.accesses, func(a access) bool { return a.merged }) {
@@ -134,7 +138,8 @@ func (p *plan) analyze() refusal {
 	p.Focus(p.loop)
 	p.accesses = p.accesses[:0]
 	for _, step := range [...]func(*plan) refusal{
-		(*plan).checkControl, (*plan).checkInstructions, (*plan).classifyAccesses, (*plan).classifyCarried, (*plan).findNeeded, (*plan).checkDependences,
+		(*plan).checkControl, (*plan).findDetours, (*plan).checkInstructions, (*plan).classifyAccesses, (*plan).classifyCarried,
+		(*plan).checkDetours, (*plan).findNeeded, (*plan).checkDependences,
 	} {
 		if why := step(p); why != "" {
 			return why

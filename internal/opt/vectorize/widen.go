@@ -67,7 +67,7 @@ func (w *Widener) make(v *ir.Value, elem ir.Type) *ir.Value {
 	case !w.region.Varies(v):
 		return w.Setup.Splat(w.Setup.Resize(ir.OpZExt, elem, v), w.Lanes)
 	case elem != v.Type && (v.Op == ir.OpZExt || v.Op == ir.OpSExt):
-		return w.Body.At(v.Pos).Resize(v.Op, t, w.Vector(v.Arg(0)))
+		return resize(w.Body.At(v.Pos), v.Op, t, w.Vector(v.Arg(0)))
 	}
 	own, extend := v.Type, ir.OpZExt
 	if width := w.region.Width(v); width.Bits != 0 && v.Op != ir.OpICmp {
@@ -92,6 +92,9 @@ func (w *Widener) compute(v *ir.Value, elem ir.Type) *ir.Value {
 	case v.Op == ir.OpTrunc && v.Arg(0).Type == ir.I32 && elem != ir.I1:
 		return w.as(v.Arg(0), elem)
 	}
+	if v.Op == ir.OpZExt || v.Op == ir.OpSExt {
+		return resize(b, v.Op, t, w.Vector(v.Arg(0)))
+	}
 	var store [3]*ir.Value
 	args := store[:0]
 	for i, arg := range v.Args() {
@@ -114,6 +117,32 @@ func (w *Widener) compute(v *ir.Value, elem ir.Type) *ir.Value {
 		op, aux = narrowed(v, width.Signed)
 	}
 	return b.EmitAux(op, t, aux, args...).WithFlags(v.Flags &^ ir.PoisonFlags)
+}
+
+// resize is Builder.Resize, but shifts a field out of the words that hold it, where that spares a shuffle.
+func resize(b ir.Builder, extend ir.Op, t ir.Type, x *ir.Value) *ir.Value {
+	width := x.Type.ElemBits()
+	if x.Op != ir.OpShuffle || width < 8 || t.ElemBits() <= width || x.Arg(0).Type.Lanes()%t.Lanes() != 0 {
+		return b.Resize(extend, t, x)
+	}
+	fields, field := x.Arg(0).Type.Lanes()/t.Lanes(), int(x.ShuffleMask()[0])
+	for i, pick := range x.ShuffleMask() {
+		if fields != 2 && fields != 4 || fields*width > 64 || field < 0 || field >= fields || int(pick) != i*fields+field {
+			return b.Resize(extend, t, x)
+		}
+	}
+	words := b.Reinterpret(t.WithElem(ir.Int(fields*width)), x.Arg(0))
+	switch above := int64((fields - 1 - field) * width); {
+	case extend == ir.OpZExt && field == 0:
+		return b.Resize(extend, t, b.BinaryConst(ir.OpAnd, words, 1<<width-1))
+	case above > 0:
+		words = b.BinaryConst(ir.OpShl, words, above)
+	}
+	shift := ir.OpLShr
+	if extend == ir.OpSExt {
+		shift = ir.OpAShr
+	}
+	return b.Resize(extend, t, b.BinaryConst(shift, words, int64((fields-1)*width)))
 }
 
 // divideAsFloats does an integer division in a type so precise that rounding cannot reach the next whole number.

@@ -28,3 +28,6 @@ static inline uint64_t float_bits(double x) {
 }
 static inline uint64_t integer_bits(uint64_t x) { return x; }
 #define BITS(x) _Generic(x, float: float_bits, double: float_bits, default: integer_bits)(x)
+
+// A call that has no vector form.
+static __attribute__((noinline)) double mend(double x) { return x == x ? x + 7 : 3; }

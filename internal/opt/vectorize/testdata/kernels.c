@@ -52,6 +52,7 @@ KERNEL(vector, unrolled_by_hand, double, double, double, for (int i = 0; i + 3 <
     a[i] += k * b[i]; a[i + 1] += k * b[i + 1]; a[i + 2] += k * b[i + 2]; a[i + 3] += k * b[i + 3]; })
 KERNEL(any, six_fields, float, float, float, FOR for (int f = 0; f < 6; f++) a[6 * i + f] = b[6 * i + (f + 1) % 6] * (f + 1) + c[i])
 APART(any, twiddles, double, double, double, FOR { double *w = c + (k & 3) * 2 * i, x = b[i]; a[5 * i] = x * w[0] - w[1] / x; a[5 * i + 1] = x * w[1] + w[0] / x; })
+KERNEL(vector, halve, u8, u8, int8_t, FOR a[i] = (b[2 * i] + b[2 * i + 1] + c[4 * i + 1] - c[4 * i + 3]) >> 2)
 KERNEL(vector, every_other, int, int, int, FOR a[i] = b[2 * i] + 1)
 KERNEL(vector, gray, u8, u8, u8, FOR a[i] = (b[3 * i] * 77 + b[3 * i + 1] * 150 + b[3 * i + 2] * 29) >> 8)
 KERNEL(vector, add_alpha, u8, u8, u8, FOR { u8 x = b[i]; a[4 * i] = x; a[4 * i + 1] = x + 1; a[4 * i + 2] = ~x; a[4 * i + 3] = 255; })
@@ -101,6 +102,8 @@ KERNEL(vector, first_greatest, double, double, double, double m = k; int at = -1
 KERNEL(vector, last_least, int, int, int, int m = 9, at = k; for (int i = n; i > 0; i--) if ((a[i] & 15) <= m) m = a[i] & 15, at = i; return at * 100 + m)
 KERNEL(vector, least_unvisited, int, int, int, int m = 99, x = 0; FOR if (b[i] & 1 && (a[i] & 63) < m) m = a[i] & 63, x = b[i]; return x * 100.0 + m)
 KERNEL(vector, last_match, int, int, int, int at = k; FOR if ((a[i] & 15) == 3) at = i; return at)
+KERNEL(vector, pivot_row, double, double, double, int at = k; FOR if (fabs(floor(a[i] / 9)) > fabs(floor(a[at] / 9))) at = i; return at)
+KERNEL(vector, least_element, short, short, short, short *at = a; for (short *p = a; p < a + n; p++) if (*p < *at) at = p; return at - a)
 KERNEL(any, records, int, int, int, int m = 0, count = 0; FOR if (a[i] > m) m = a[i], count++; return count)
 
 /* Chains that keep their order. */
@@ -116,6 +119,17 @@ KERNEL(vector, unsigned_periodic, int, int, int, for (size_t i = 0, size = n; i 
 KERNEL(vector, clamped, float, float, float, FOR { float s = 0; for (int d = -2; d < 3; d++) s += b[i + d < 0 ? 0 : i + d >= n ? n - 1 : i + d]; a[i] = s; })
 KERNEL(vector, ends_apart, int, int, int, int s = 0; for (int i = n - 1; i >= 0; i--) if (i == 0 || i == n - 1) a[i] = k; else s += a[i] = b[i - 1] + b[i + 1]; return s)
 KERNEL(vector, pivot, int, int, int, for (int r = -2; r < n + 2; r += 5) FOR a[i] = (a[i] + a[r] + b[i]) >> 2)
+
+KERNEL(vector, all_but_one, double, double, double, double s = 0; FOR { if (i == k * 7) continue; s += c[2 * i] / sqrt(b[2 * i] * b[2 * i] + 1); } return s)
+
+/* Pointers and bounds that the stores might change. */
+KERNEL(vector, through_struct, u8, u8, u8, struct { u8 *data; int size; } *image = (void *)(((uintptr_t)b + 3000) & -8); image->data = a + 200; image->size = n;
+    __asm__ volatile("" : : "r"(image) : "memory"); for (int i = 0; i < image->size; i++) image->data[i] ^= k; image->data = 0)
+KERNEL(vector, bound_in_array, int, int, int, b[k] = n; __asm__ volatile("" : : "r"(b) : "memory"); for (int i = 0; i < b[k]; i++) a[i] = c[i] & 15)
+
+/* Complex products, which the library mends if they are not numbers. */
+KERNEL(vector, complex_scale, double, double, double, _Complex double *x = (void *)a, *y = (void *)b;
+    if (k == 5) b[2 * (n / 2)] = b[2 * (n / 2) + 1] = INFINITY; FOR x[i] = y[i] * __builtin_complex(2.0, 0.0 * k))
 
 /* Sums of narrow terms. */
 KERNEL(vector, short_products, short, short, short, u32 s = k; FOR s += b[i] * c[i] + (u32)a[i]; return s)
