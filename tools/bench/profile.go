@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -28,7 +29,7 @@ func (b *bench) measureProfiling(p program) error {
 		profiled = append(profiled, b.object(whetSide, i))
 	}
 	for _, w := range p.Workloads {
-		row, err := compare(w.Name, b.runs, func(side int) (cost, error) {
+		row, err := medianPair(w.Name, b.runs, func(side int) (cost, error) {
 			if side != whetSide {
 				spent, _, err := b.execute(w.Directory, append([]string{executable}, w.Args...)...)
 				return spent, err
@@ -44,6 +45,24 @@ func (b *bench) measureProfiling(p program) error {
 		b.running = append(b.running, row)
 	}
 	return nil
+}
+
+// medianPair runs the sides back to back, and keeps the pair with the median ratio. The least times
+// of each may come from moments at which the machine differed by more than the sampler costs.
+func medianPair(name string, rounds int, once func(side int) (cost, error)) (comparison, error) {
+	pairs := make([]comparison, max(rounds, 1))
+	for round := range pairs {
+		pairs[round].name = name
+		for _, side := range []int{round % 2, 1 - round%2} {
+			var err error
+			if pairs[round].costs[side], err = once(side); err != nil {
+				return comparison{}, err
+			}
+		}
+	}
+	ratio := func(pair comparison) float64 { return pair.costs[0].cpu.Seconds() / pair.costs[1].cpu.Seconds() }
+	slices.SortFunc(pairs, func(a, b comparison) int { return cmp.Compare(ratio(a), ratio(b)) })
+	return pairs[len(pairs)/2], nil
 }
 
 func profiledCost(report string) (cost, error) {

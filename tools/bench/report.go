@@ -19,7 +19,7 @@ func (b *bench) report() string {
 	peak := figure{"peak MB", "%9.0f", func(c cost) float64 { return float64(c.peakKiB) / 1024 }}
 	var text strings.Builder
 	if b.profiles {
-		writeTable(&text, fmt.Sprintf("Running under whet profile (least of %d)", b.runs), "plain", b.running, cpu)
+		writeTable(&text, fmt.Sprintf("Running under whet profile (median of %d pairs)", b.runs), "plain", b.running, cpu)
 		return text.String()
 	}
 	for _, compiler := range b.compilers {
