@@ -126,9 +126,6 @@ func (g *graph) emit(parts []*part) (stuck *pack) {
 		}
 	}
 	g.edit.start()
-	for _, p := range g.packs {
-		p.inHand = false
-	}
 	for _, p := range built {
 		p.inHand = true
 		g.edit.touch(p.lanes[0].Block)
@@ -160,6 +157,9 @@ func (g *graph) emit(parts []*part) (stuck *pack) {
 	}
 	if stuck == nil {
 		g.removeScalars(built)
+	}
+	for _, p := range built {
+		p.inHand = false
 	}
 	return stuck
 }
@@ -255,6 +255,7 @@ func (g *graph) isReplaced(v *ir.Value) bool {
 	return p != nil && p.inHand
 }
 
+// removeScalars also takes what has become dead, unless another part is yet to replace that.
 func (g *graph) removeScalars(built []*pack) {
 	for _, p := range built {
 		for _, v := range p.lanes {
@@ -265,7 +266,7 @@ func (g *graph) removeScalars(built []*pack) {
 	}
 	for _, b := range g.edit.blocks {
 		for v := range b.Backward() {
-			if g.steps--; v.NumUses() == 0 && (v.Op.IsPure() || v.Op == ir.OpLoad && v.IsSimple()) {
+			if g.steps--; v.NumUses() == 0 && g.builder(v) == nil && (v.Op.IsPure() || v.Op == ir.OpLoad && v.IsSimple()) {
 				g.edit.remove(v)
 			}
 		}
