@@ -3,6 +3,7 @@ package overview
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -47,6 +48,9 @@ func (b *builder) advise() []Advice {
 	for _, finding := range b.Findings[:min(len(b.Findings), mostOfATopic)] {
 		advice = append(advice, b.adviseOnFinding(finding))
 	}
+	if more := len(b.Findings) - mostOfATopic; more > 0 {
+		advice[len(advice)-1].Detail += fmt.Sprintf(" There are also smaller losses, in %s.", plural(more, "more place"))
+	}
 	if b.seen.Profile.Count >= leastSamples {
 		advice = append(advice, b.adviseOnSpeed()...)
 	}
@@ -63,12 +67,16 @@ func (b *builder) adviseOnFinding(f repair.Finding) Advice {
 	case f.Fix == nil:
 		advice.Detail += " " + sentence(f.Advice)
 	case f.Fix.Diff == "":
-		advice.Detail += fmt.Sprintf(" The suggested form leaves at most %s.", plural(int(f.Fix.Bits+0.5), "bit"))
+		advice.Detail += fmt.Sprintf(" The suggested form leaves %s.", remainingError(f.Fix))
 	default:
-		advice.Detail += fmt.Sprintf(" The patch leaves at most %s, %s.", plural(int(f.Fix.Bits+0.5), "bit"), b.costOf(f.Fix))
+		advice.Detail += fmt.Sprintf(" The patch leaves %s, %s.", remainingError(f.Fix), b.costOf(f.Fix))
 	}
 	advice.Detail = strings.TrimSpace(advice.Detail)
 	return advice
+}
+
+func remainingError(fix *repair.Fix) string {
+	return "at most " + plural(max(int(math.Ceil(fix.Bits)), 1), "bit")
 }
 
 func (b *builder) costOf(fix *repair.Fix) string {

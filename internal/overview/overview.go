@@ -215,4 +215,7 @@ func (b *builder) addRemarks() {
 			isAdded[remark], b.Remarks = true, append(b.Remarks, remark)
 		}
 	}
+	// The vectorizer's says most about a loop's speed.
+	rank := map[string]int{"vectorize": -1}
+	slices.SortStableFunc(b.Remarks, func(x, y Remark) int { return rank[x.Pass] - rank[y.Pass] })
 }

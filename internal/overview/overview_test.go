@@ -51,7 +51,7 @@ func TestAdvice(t *testing.T) {
 	seen := observations(t)
 	seen.Failure = "exited with status 3"
 	seen.Accuracy = &repair.Report{Findings: []repair.Finding{
-		{File: "a.c", Line: 20, Bits: 31.4, Explanation: "it cancels", Fix: &repair.Fix{Diff: "-", Bits: 1.2, Seconds: 0.05}},
+		{File: "a.c", Line: 20, Bits: 31.4, Explanation: "it cancels", Fix: &repair.Fix{Diff: "-", Bits: 0.8, Seconds: 0.05}},
 	}}
 	const want = `1. The program exited with status 3.
    Everything here is about what ran until then.
@@ -75,7 +75,7 @@ The program was run 2 times, with the same arguments and standard input: for one
 	}
 }
 
-func TestAdviceOnSpeed(t *testing.T) {
+func TestAdviceFollowsTheEvidence(t *testing.T) {
 	for want, change := range map[string]func(*Observations){
 		"takes 40 cycles where its instructions need 4": func(seen *Observations) { seen.Loops[0].Iterations /= 10 },
 		"Most of that is in calls to exp": func(seen *Observations) {
@@ -91,7 +91,8 @@ func TestAdviceOnSpeed(t *testing.T) {
 				seen.Profile.Samples = append(seen.Profile.Samples, profile.Sample{Value: 50 * millisecond, Stack: []profile.Frame{{Line: 6 + line}}})
 			}
 		},
-		"Nothing stands out": func(seen *Observations) { seen.Profile.Count, seen.Trace = 5, nil },
+		"smaller losses, in 3 more places": func(seen *Observations) { seen.Accuracy = &repair.Report{Findings: make([]repair.Finding, 5)} },
+		"Nothing stands out":               func(seen *Observations) { seen.Profile.Count, seen.Trace = 5, nil },
 	} {
 		seen := observations(t)
 		change(seen)

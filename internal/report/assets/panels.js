@@ -62,7 +62,7 @@ export function loopPanel(loop, remarks, method) {
       element("div", "",
         measures([[rounded(loop.predicted_cycles), "cycles predicted"], ...measured]),
         ...(calls >= loop.share / 20 ? [paragraph(`${percent(calls, loop.share)} of its time is in the libraries that it calls, chiefly ${loop.callee}; the cycles leave that out.`)] : []),
-        element("p", "bottleneck", element("strong", "", "Bottleneck: "), `${loop.bottleneck}. Without that, ${rounded(loop.cycles_without_bottleneck)} cycles. ${loop.advice}`),
+        element("p", "bottleneck", element("strong", "", "Bottleneck: "), `${loop.bottleneck}. Without that, it would take ${rounded(loop.cycles_without_bottleneck)}. ${loop.advice}`),
         ...remarks.map(remarkText),
         element("p", "faint", [...loop.notes, ...legend, method].join(" "))),
       codeBox("Assembly", assembly)));

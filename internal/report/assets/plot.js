@@ -71,12 +71,12 @@ export function errorPlot(samples, most, improved, name, variable) {
       curve.push(`${across((start + (bin.length - 1) / 2) / last)} ${up(bin.reduce((a, b) => a + b) / bin.length)}`);
     }
     return [
-      shape("path", { class: `dots ${side}`, d: errors.map((error, i) => `M${across(i / last).toFixed(1)} ${up(error).toFixed(1)}h0`).join("") }),
+      shape("path", { class: `dots ${side} ${order.length < BINS ? "few" : ""}`, d: errors.map((error, i) => `M${across(i / last).toFixed(1)} ${up(error).toFixed(1)}h0`).join("") }),
       shape("path", { class: `curve ${side}`, d: `M${curve.join("L")}` }),
     ];
   });
   /** @type {[number, string][]} */
-  const ticks = Array.from({ length: TICKS }, (_, i) => i / (TICKS - 1))
+  const ticks = Array.from({ length: Math.min(TICKS, order.length) }, (_, i) => i / Math.min(TICKS - 1, last))
     .map((at) => [at, brief(samples.inputs[order[Math.round(at * (order.length - 1))]][variable])]);
   return plot(name, most, ticks, marks);
 }
