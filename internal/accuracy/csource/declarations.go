@@ -97,7 +97,7 @@ func (f *File) Target(first int) Span {
 
 // IsWritten reports whether the variable that a token names is changed there, or has its address taken.
 func (f *File) IsWritten(name int) bool {
-	takesAddress := f.Is(name-1, "&") && f.Is(name-2, "(", ",", "=")
+	takesAddress := f.Is(name-1, "&") && f.Is(name-2, "(", ",", "=") && !f.Is(name+1, "->", "[")
 	return f.IsAssignment(name+1) || f.Is(name+1, "++", "--") || f.Is(name-1, "++", "--", ">>") || takesAddress || f.Is(name+1, ":") && f.isDeclared(name)
 }
 

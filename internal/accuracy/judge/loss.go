@@ -123,7 +123,16 @@ func (t *trial) isWorthAsking(l *Loss) bool {
 	case (isMagnitude || t.isSolvedFor(l)) && !l.isDeterminant():
 		return false
 	}
-	return !op.IsSum() || l.has(isNonlinear) || l.isDeterminant()
+	return !l.IsLinear() || l.isDeterminant() || l.isTakenFromItself()
+}
+
+// IsLinear reports whether the culprit is a sum without a square or a function in it.
+func (l *Loss) IsLinear() bool { return l.Culprit.Op.IsSum() && !l.has(isNonlinear) }
+
+// isTakenFromItself reports whether the culprit subtracts an input from something made of it, as the s - a of Heron's formula.
+func (l *Loss) isTakenFromItself() bool {
+	taken := l.Culprit.Args[1].Computed()
+	return l.Culprit.Op == expr.Sub && taken.Kind == lift.Input && slices.Contains(lift.Order(l.Culprit.Args[0], nil), taken)
 }
 
 // isSolvedFor reports whether a difference looks like the f(x) of a root finder: it is the whole result, and it starts out far from zero.

@@ -2,6 +2,7 @@ package lift
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
@@ -25,8 +26,8 @@ type lifter struct {
 // function adds what the IR says of a function to what the source does.
 type function struct {
 	Function
-	// isPure says that it changes nothing but errno.
-	isPure bool
+	// isPure says that it changes nothing but errno. It throws only if it checks an index.
+	isPure, throws bool
 	// body is a helper's instructions as they were before lifting, and size counts them with its helpers'.
 	body []*ir.Value
 	size int
@@ -48,7 +49,7 @@ func Module(m *ir.Module, machine target.Target) (*Lifted, error) {
 		return nil, err
 	}
 	for _, f := range m.Funcs() {
-		if l.isPure(f) {
+		if l.isPure(f) && !l.mayThrow(f) {
 			f.Attrs |= ir.NoUnwind
 		}
 	}
@@ -65,7 +66,30 @@ func Module(m *ir.Module, machine target.Target) (*Lifted, error) {
 			l.liftFunction(f)
 		}
 	}
+	l.placeLibrarySums()
 	return l.Lifted, nil
+}
+
+// placeLibrarySums moves a sum such as std::accumulate's to the user's call, if there is only one.
+func (l *lifter) placeLibrarySums() {
+	if !slices.ContainsFunc(l.Sums, func(sum *Sum) bool { return sum.Function.IsLibrary }) {
+		return
+	}
+	calls := map[*ir.Func][]*ir.Value{}
+	for _, f := range l.Module.Funcs() {
+		for v := range f.Values() {
+			if v.Callee() != nil {
+				calls[v.Callee()] = append(calls[v.Callee()], v)
+			}
+		}
+	}
+	const maxDepth = 8
+	for _, sum := range l.Sums {
+		f := sum.Steps[0].Result.Block.Func
+		for depth := 0; l.functions[f].IsLibrary && len(calls[f]) == 1 && depth < maxDepth; depth++ {
+			sum.Name, sum.Steps[0].Place, f = l.functions[f].Name, placeOf(calls[f][0]), calls[f][0].Block.Func
+		}
+	}
 }
 
 func computesWithFloats(f *ir.Func) bool {
@@ -84,6 +108,8 @@ func (l *lifter) recordNames(f *ir.Func) {
 		switch {
 		case v.Op == ir.OpLoad && FormatOf(v.Type) != 0:
 			l.names[v] = variableName(f, v.Arg(0))
+		case (v.Op == ir.OpSIToFP || v.Op == ir.OpUIToFP) && v.Arg(0).Op == ir.OpLoad:
+			l.names[v] = variableName(f, v.Arg(0).Arg(0))
 		case v.Op == ir.OpStore && v.Arg(0).Op == ir.OpAlloca && FormatOf(v.Arg(1).Type) != 0:
 			if v.Arg(1).Op == ir.OpConst {
 				v.SetArg(1, ir.Before(v).Unary(ir.OpFreeze, v.Arg(1)))
@@ -113,13 +139,25 @@ func (l *lifter) function(f *ir.Func) (_ *function, isNew bool) {
 	if known := l.functions[f]; known != nil {
 		return known, false
 	}
-	described := &function{Function: Function{Name: demangle.Filter(f.Name(), demangle.NoParams), Place: Place{File: f.Module.SourceFile}}}
+	described := &function{Function: Function{Name: sourceName(f.Name()), Place: Place{File: f.Module.SourceFile}}}
 	if source := f.Subprogram; source != nil {
 		described.Place = Place{File: filepath.Clean(source.File), Line: int(source.Line)}
 	}
 	described.IsLibrary = isLibrary(described.Name, described.Place.File)
 	l.functions[f] = described
 	return described, true
+}
+
+// sourceName calls a lambda after the function around it.
+func sourceName(symbol string) string {
+	name := demangle.Filter(symbol, demangle.NoParams, demangle.NoTemplateParams)
+	for _, mark := range []string{"::$_", "::{lambda", "::'lambda"} {
+		if outer, _, isLambda := strings.Cut(name, mark); isLambda && !isLibrary(name, "") {
+			outer, _, _ = strings.Cut(outer, "(")
+			return "a lambda in " + outer
+		}
+	}
+	return name
 }
 
 func isLibrary(name, file string) bool {
@@ -134,16 +172,21 @@ func isLibrary(name, file string) bool {
 // isPure takes a recursive function to have effects.
 func (l *lifter) isPure(f *ir.Func) bool {
 	described, isNew := l.function(f)
-	if isNew && !f.Symbol.IsInterposable() {
+	if isNew && described.IsLibrary && strings.HasSuffix(described.Name, "::at") {
+		described.isPure, described.throws = true, true
+	} else if isNew && !f.Symbol.IsInterposable() {
 		for v := range f.Values() {
 			if l.hasEffect(v) {
 				return false
 			}
+			described.throws = described.throws || v.Callee() != nil && l.mayThrow(v.Callee())
 		}
 		described.isPure = true
 	}
 	return described.isPure
 }
+
+func (l *lifter) mayThrow(f *ir.Func) bool { return l.functions[f] != nil && l.functions[f].throws }
 
 func (l *lifter) hasEffect(v *ir.Value) bool {
 	if callee := v.Callee(); callee != nil && !callee.IsDeclaration() {
@@ -162,7 +205,7 @@ func (l *lifter) measureHelper(f *ir.Func) int {
 		return described.size
 	}
 	described.size = maxHelperSize + 1
-	if !described.isPure || len(f.Blocks) != 1 || f.Entry().Last().Op != ir.OpReturn || f.Sig.Variadic {
+	if !described.isPure || described.throws || len(f.Blocks) != 1 || f.Entry().Last().Op != ir.OpReturn || f.Sig.Variadic {
 		return described.size
 	}
 	var body []*ir.Value

@@ -63,10 +63,10 @@ func (s *scan) numberValues() {
 				s.firsts[v] = c.args[0]
 			case s.hasEffect(v):
 				memory = s.overwrite(memory, v, &aliases)
-			case !fits || v.Op == ir.OpPhi || v.Op == ir.OpFreeze || v.Op == ir.OpAlloca || v.Op.IsProjection():
-			case v.Op == ir.OpLoad || v.Op == ir.OpCall && op == 0:
+			case !fits || v.Op == ir.OpPhi || v.Op == ir.OpFreeze || v.Op == ir.OpAlloca:
+			case v.Op == ir.OpLoad || (v.Op == ir.OpCall || v.Op == ir.OpInvoke) && op == 0:
 				memory = s.read(memory, v, c)
-			case op == 0 && (!v.Op.IsPure() || v.Type.IsVector()):
+			case op == 0 && v.Op != ir.OpResult && (!v.Op.IsPure() || v.Type.IsVector()):
 			case known[c] != nil && s.dominators.Dominates(known[c].Block, b):
 				s.firsts[v] = s.same(known[c])
 			default:
@@ -91,8 +91,8 @@ func (s *scan) read(memory []remembered, v *ir.Value, c computation) []remembere
 func (s *scan) overwrite(memory []remembered, v *ir.Value, aliases *analysis.Aliases) []remembered {
 	storesFloat := v.Op == ir.OpStore && FormatOf(v.Arg(1).Type) != 0
 	memory = slices.DeleteFunc(memory, func(r remembered) bool {
-		if r.op == ir.OpCall {
-			return !storesFloat || r.t != ir.Ptr
+		if r.op != ir.OpLoad {
+			return !storesFloat || r.access.Call().Sig.ResultType() != ir.Ptr
 		}
 		return aliases.MayModify(v, analysis.LocationOf(r.access))
 	})

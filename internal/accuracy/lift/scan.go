@@ -199,7 +199,13 @@ func (s *scan) operand(v *ir.Value) *Term {
 	if t := s.terms[v]; t != nil {
 		return t
 	}
-	if number, isConstant := v.FloatConst(); isConstant {
+	number, isConstant := v.FloatConst()
+	if v.Op == ir.OpSIToFP && v.Arg(0).Op == ir.OpConst {
+		// This is how std::pow(x, 2) gets its exponent.
+		number, isConstant = FormatOf(v.Type).Round(float64(v.Arg(0).Aux)), true
+		v = s.f.Float(v.Type, number)
+	}
+	if isConstant {
 		return &Term{Kind: Constant, Format: FormatOf(v.Type), Number: number, Value: v}
 	}
 	return s.input(v)

@@ -79,6 +79,16 @@ func (s *scope) agrees(t *lift.Term, n *csource.Node) bool {
 	return len(n.Args) == len(t.Args) && (isNamed || s.Is(n.Operator-1, ">"))
 }
 
+// isSquaring reports whether a node is a macro that multiplies its argument, which has no operator of its own, by itself.
+func (s *scope) isSquaring(t *lift.Term, n *csource.Node) bool {
+	if t.Op != expr.Mul || n.Form != csource.Call || len(n.Args) != 1 || t.Args[0].Place == t.Place {
+		return false
+	}
+	rest, _ := s.Macro(s.Tokens[n.First].Text)
+	parameter, body, _ := strings.Cut(strings.Join(strings.Fields(rest), ""), ")")
+	return body == "("+parameter+")*"+parameter+"))"
+}
+
 // own returns the node of a term within the brackets and casts around it, or nil.
 func own(n *csource.Node, place int) *csource.Node {
 	for !n.IsAt(place) {
@@ -111,7 +121,10 @@ func (b *Binding) bind(t *lift.Term, n *csource.Node, in *frame) {
 				return
 			}
 		}
-		if found != nil && in.agrees(t, found) {
+		if found != nil && in.isSquaring(t, found) {
+			b.bind(t.Args[0], found.Args[0], in)
+			b.bind(t.Args[1], found.Args[0], in)
+		} else if found != nil && in.agrees(t, found) {
 			if !n.Contains(place) && in.caller == nil {
 				b.definitions[t] = found
 			}

@@ -191,7 +191,9 @@ func (p *Patch) insertBefore(s *scope, statement csource.Span, lines ...string) 
 
 func (p *Patch) insertAfter(s *scope, statement csource.Span, line string) {
 	separator, at := p.separator(s, statement), s.Tokens[statement.Last].End
-	if separator != " " {
+	if s.isInBlock(statement) && !s.isInOneLineBlock(statement) && !s.StartsLine(s.Tokens[statement.Last+1].Start) {
+		separator = " "
+	} else if separator != " " {
 		at = s.afterComment(at)
 	}
 	p.insert(s.File, at, statementOrder, separator+line)

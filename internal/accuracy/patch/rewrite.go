@@ -2,6 +2,7 @@ package patch
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,17 +24,26 @@ func (b *Binding) Describe(r Replacement) string {
 	if b.scope != nil && b.node != nil {
 		p.style = b.style(r.Formula.Graph.Format)
 	}
+	// What must run only once gets a name.
+	glossary := map[string]bool{}
 	p.lookup = func(n *expr.Node) (code, bool) {
 		if n.Op != expr.Variable {
 			return code{}, false
 		}
 		c := code{b.Variables()[n.Index], atomLevel, b.leaves[n.Index].Format}
 		if mentions := b.mentions[b.leaves[n.Index]]; len(mentions) > 0 {
-			c = mentions[0].code
+			if c = mentions[0].code; b.scope.hasEffects(mentions[0].at.Span) {
+				c = code{fmt.Sprint("u", n.Index+1), atomLevel, c.format}
+				glossary[c.text+" is "+mentions[0].text] = true
+			}
 		}
 		return c, true
 	}
-	return p.print(r.Formula).text
+	text := p.print(r.Formula).text
+	if len(glossary) > 0 {
+		text += ", where " + strings.Join(slices.Sorted(maps.Keys(glossary)), " and ")
+	}
+	return text
 }
 
 // Variables returns a name for each leaf.

@@ -85,7 +85,8 @@ func (s *scope) styleAt(statement csource.Span, format expr.Format, calls []stri
 	}
 	isQualified := slices.ContainsFunc(calls, func(name string) bool { return strings.HasPrefix(name, "std::") })
 	isSuffixed := slices.ContainsFunc(calls, func(name string) bool { return strings.HasSuffix(name, "f") && !strings.HasSuffix(name, "erf") })
-	if st.isCXX && (isQualified || len(calls) == 0 && !s.sources.isCUDA(s.File) && !includes(s.File, `math\.h`)) {
+	isOverloaded := includes(s.File, `math\.h`) || s.sources.isCUDA(s.File) || strings.Contains(s.Text, "using namespace std")
+	if st.isCXX && (isQualified || st.isGeneric && !isOverloaded || len(calls) == 0 && !s.sources.isCUDA(s.File) && !includes(s.File, `math\.h`)) {
 		st.prefix = "std::"
 	}
 	if st.prefix != "" || st.isGeneric && !isSuffixed || includes(s.File, `tgmath\.h`) {

@@ -17,6 +17,7 @@ import (
 
 var (
 	errNotStatement = errors.New("the addition is no statement of its own")
+	errLibrary      = errors.New("the loop is the library's")
 	errParallel     = errors.New("OpenMP shares out its loop")
 	errNoCarry      = errors.New("there is no safe place to keep the lost bits")
 )
@@ -41,7 +42,10 @@ type addition struct {
 // BindSum finds the code of a sum, as far as there is any.
 func (s *Sources) BindSum(sum *lift.Sum) *Summation {
 	m := &Summation{sum: sum, scope: s.scopeAt(sum.Steps[0].Place, sum.Function)}
-	if m.scope == nil || sum.Function.IsLibrary {
+	if sum.Function.IsLibrary {
+		m.obstacle = errLibrary
+		return m
+	} else if m.scope == nil {
 		m.obstacle = errNoSource
 		return m
 	}
@@ -100,7 +104,9 @@ func (m *Summation) Name() string {
 	switch {
 	case len(m.additions) > 0:
 		return m.scope.Spell(m.additions[0].target, nil)
-	case m.sum.Name != "" && !m.sum.Function.IsLibrary:
+	case m.sum.Function.IsLibrary:
+		return "total"
+	case m.sum.Name != "":
 		return m.sum.Name
 	}
 	return "sum"

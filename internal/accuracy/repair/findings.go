@@ -57,11 +57,13 @@ func (c *comparison) lossy() (indices []int) {
 	return indices
 }
 
-// isConfirmed reports whether most of what is lost is won back, in nine executions of ten that lose too much.
+// isConfirmed reports whether much of what is lost is won back, in nine executions of ten that lose too much.
 func (c *comparison) isConfirmed() bool {
-	const goodBits = 3
+	const goodBits, goodGain = 3, 12
 	lossy := c.lossy()
-	failed := slices.DeleteFunc(slices.Clone(lossy), func(i int) bool { return c.after[i] <= max(min(goodBits, c.minBits), c.before[i]/3) })
+	failed := slices.DeleteFunc(slices.Clone(lossy), func(i int) bool {
+		return c.after[i] <= max(min(goodBits, c.minBits), c.before[i]/3, c.before[i]-goodGain)
+	})
 	return len(lossy) > 0 && 10*len(failed) <= len(lossy)
 }
 
@@ -85,19 +87,33 @@ func typeName(format expr.Format) string {
 	return "double"
 }
 
-func (s *study) judgeExpressions() (verdicts []*verdict) {
-	for _, e := range s.expressions {
-		first := e.instances[0]
-		// A helper may only reveal what its caller has rounded away. Then the caller's finding tells it all.
-		isToldByCaller := first.IsIllConditioned && slices.ContainsFunc(s.expressions, func(other *expression) bool {
-			caller := other.instances[0]
-			return caller.Culprit.Within != nil && caller.Culprit.Place == first.Culprit.Place && first.Culprit.Within == nil
-		})
-		if v := s.judgeExpression(e); v != nil && !(isToldByCaller && v.Cause == Upstream) {
-			verdicts = append(verdicts, v)
+// judgeExpressions tells a loss in a helper once: there if it is repaired there or nowhere, and else at the calls.
+func (s *study) judgeExpressions() []*verdict {
+	verdicts := make([]*verdict, len(s.expressions))
+	for i, e := range s.expressions {
+		verdicts[i] = s.judgeExpression(e)
+	}
+	isTold := make([]bool, len(verdicts))
+	for i, atCall := range s.expressions {
+		for k, inHelper := range s.expressions {
+			outer, inner := atCall.instances[0].Culprit, inHelper.instances[0].Culprit
+			if verdicts[i] == nil || verdicts[k] == nil || outer.Within == nil || inner.Within != nil || outer.Place != inner.Place {
+				continue
+			}
+			if verdicts[k].Fix != nil || verdicts[i].Fix == nil {
+				isTold[i] = true
+			} else {
+				isTold[k] = true
+			}
 		}
 	}
-	return verdicts
+	var kept []*verdict
+	for i, v := range verdicts {
+		if v != nil && !isTold[i] {
+			kept = append(kept, v)
+		}
+	}
+	return kept
 }
 
 func (s *study) judgeExpression(e *expression) *verdict {
@@ -152,15 +168,18 @@ func (s *study) addFix(v *verdict, e *expression, left float64) {
 	first := e.instances[0]
 	original := e.nodes(first, expr.NewGraph(first.Format))[first.Root]
 	v.Fix = newFix(e.binding.Describe(e.repair), left, s.cycles(original, nil), s.cycles(e.repair.Formula, first.Loss), v.Executions)
+	const maxOpened = 8
 	var err error
-	if s.otherFormat(first.Root) != 0 && !e.binding.IsGeneric() {
+	if opened := slices.DeleteFunc(slices.Clone(first.Terms), func(t *lift.Term) bool { return t.Within == nil || t.Kind != lift.Operation }); len(opened) > maxOpened {
+		v.Fix.Obstacle = "it would copy a whole function to its call"
+	} else if s.otherFormat(first.Root) != 0 && !e.binding.IsGeneric() {
 		v.Fix.Obstacle = "this code is compiled for both float and double"
 	} else if v.patch, err = e.binding.Rewrite(e.repair); err != nil {
 		v.Fix.Obstacle = err.Error()
 	}
 }
 
-// blameUpstream returns nil for what looks like a residual: it is small by design, and so all rounding error.
+// blameUpstream returns nil for a plain sum of mixed signs, and for what looks like a residual: that is small by design, and so all rounding error.
 func (s *study) blameUpstream(e *expression, c *comparison) *verdict {
 	const noiseMargin = 8
 	first := e.instances[0]
@@ -176,7 +195,7 @@ func (s *study) blameUpstream(e *expression, c *comparison) *verdict {
 	case first.IsFiniteDifference():
 		v.Explanation = "this is a finite difference: its terms cancel, and the bits that it needs were lost before, when the function's values were rounded"
 		v.Advice = "No rewrite of this line can help. Take a larger step, or compute the derivative from its formula."
-	case first.IsIllConditioned && (v.MeanBits <= s.MinBits || v.MeanBits > float64(first.Format.Digits()-noiseMargin)):
+	case first.IsIllConditioned && (first.IsLinear() || v.MeanBits <= s.MinBits || v.MeanBits > float64(first.Format.Digits()-noiseMargin)):
 		return nil
 	default:
 		v.Explanation += ", but the bits were lost before, when its inputs were rounded"

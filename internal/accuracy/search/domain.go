@@ -76,6 +76,28 @@ func (d domain) around(count int) (all [][]float64) {
 	return all
 }
 
+// remotePoints returns some from all over the format, and some near the observed at which the original rightly gives NaN.
+func (m *mender) remotePoints() []sample.Point {
+	const count = 48
+	var far [][]float64
+	for _, inputs := range m.around(count) {
+		if i := m.random.IntN(max(1, len(inputs))); i < len(inputs) && !m.isFixed(i) {
+			inputs[i] = math.Copysign(m.format.FromOrdinal(m.random.Int64N(m.format.Ordinal(m.format.Max()))), inputs[i])
+			far = append(far, inputs)
+		}
+	}
+	points, near := m.labelAll(far, sample.Hostile), m.around(count)
+	allowed := m.arithmetic.On(near).Values(m.problem.Pre)
+	for i, result := range m.arithmetic.On(near).Values(m.original.formula) {
+		if math.IsNaN(result) && allowed[i] != 0 {
+			if _, outcome := m.sampler.Label(near[i], sample.Hostile); outcome == truth.Undefined {
+				points = append(points, sample.Point{Inputs: near[i], Truth: result})
+			}
+		}
+	}
+	return points
+}
+
 // limits returns inputs that are infinite, NaN or at a pole, each with the original's result for its truth.
 // An infinite result need be kept only if such inputs can also give a finite one, as -inf does in log(exp(a) + exp(b)).
 func (m *mender) limits() (points []sample.Point) {

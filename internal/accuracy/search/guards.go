@@ -70,13 +70,14 @@ func (m *mender) bestTest(formula *expr.Node, costs []float64) (chosen *expr.Nod
 	atTrials, atNeeded := m.arithmetic.On(sample.Inputs(m.trials)), m.arithmetic.On(sample.Inputs(m.needed))
 	shared, own, most := expr.Order(m.original.formula), expr.Order(formula), 0.0
 	for _, feature := range expr.Order(m.original.formula, formula) {
-		if feature.Uses&^m.Fixed == 0 || feature.Op.IsTest() || feature.Op == expr.Neg {
+		isScaled := feature.Op == expr.Neg || feature.Op == expr.Mul && (feature.Args[0].Op == expr.Number || feature.Args[1].Op == expr.Number)
+		if feature.Uses&^m.Fixed == 0 || feature.Op.IsTest() || isScaled && !slices.Contains(shared, feature) {
 			continue
 		}
 		// What only the repair computes needs a name of its own, and what only the original does takes time.
 		awkwardness := 0.0
 		if feature.Op != expr.Variable {
-			awkwardness = 1 + 0.05*float64(feature.Cost())
+			awkwardness = 1 + 0.15*float64(feature.Cost())
 			if !slices.Contains(shared, feature) {
 				awkwardness += 0.5
 			} else if !slices.Contains(own, feature) {
@@ -153,7 +154,7 @@ func testsOf(feature *expr.Node, values []float64) []test {
 		{op: expr.Equal, bound: zero, awkwardness: 0.5}, {op: expr.IsFinite, awkwardness: 0.5},
 	}
 	for _, text := range []string{
-		"1", "0.5", "2", "0.25", "0.1", "10", "0.01", "100", "1e-3", "1e3", "1e-4", "1e4", "1e-6", "1e6", "1e-8", "1e8",
+		"1", "0.5", "2", "0.25", "0.1", "10", "0.05", "0.02", "0.01", "100", "1e-3", "1e3", "1e-4", "1e4", "1e-6", "1e6", "1e-8", "1e8",
 		"1e-10", "1e10", "1e-15", "1e15", "1e-30", "1e30", "1e-100", "1e100", "1e-150", "1e150", "1e-300", "1e300",
 	} {
 		bound, _ := new(big.Rat).SetString(text)

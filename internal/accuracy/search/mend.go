@@ -37,8 +37,12 @@ const (
 	maxTried = 6
 	// These are in units of cost: a bit of mean error on inputs like the observed, a formula
 	// that is worse than fair on all of those, a cycle, and what a reader minds.
-	bitWorth, gapWorth, cycleWorth     = 3, 150, 0.02
-	seriesPenalty, compensationPenalty = 12, 6
+	bitWorth, gapWorth, cycleWorth                    = 3, 150, 0.02
+	seriesPenalty, compensationPenalty, remotePenalty = 12, 6, 8
+	// keptShare is what the user's own operations count for.
+	keptShare = 0.4
+	// respellingBonus breaks ties.
+	respellingBonus = 0.5
 )
 
 type mender struct {
@@ -53,6 +57,8 @@ type mender struct {
 	// trials are the points at which a formula must not be worse. The first numNear are like the observed.
 	trials  []sample.Point
 	numNear int
+	// remote are points beyond the domain, and those where the formula has no value. It is better, but not needed, to be no worse there.
+	remote []sample.Point
 }
 
 // Mend returns a repair of a formula, or one without a formula if it finds none.
@@ -116,6 +122,7 @@ func newMender(problem *expr.Problem, use Use) (*mender, error) {
 	m.trials = m.labelAll(m.around(nearTrials), sample.Hostile)
 	m.numNear = len(m.trials)
 	m.trials = slices.Concat(m.trials, m.observed, m.limits())
+	m.remote = m.remotePoints()
 	return m, nil
 }
 
@@ -185,17 +192,28 @@ func (m *mender) shortlist() []*candidate {
 
 // demerit weighs a formula's length and time, and its error on the observed inputs and on those like them.
 func (m *mender) demerit(c *candidate, formula *expr.Node) float64 {
-	total := float64(formula.Cost()) + cycleWorth*m.Cycles(formula)
+	total, parts := cycleWorth*m.Cycles(formula), expr.Order(m.original.formula)
 	for _, points := range [][]sample.Point{m.observed, m.trials[:m.numNear]} {
 		for _, bits := range m.errorsAt(formula, points) {
 			total += m.worth(bits) / float64(len(points))
 		}
 	}
 	for _, n := range expr.Order(formula) {
-		// Without the instruction, which few builds ask for, fma is a call.
-		if n.Op == expr.Fma {
-			total += 3
+		switch cost := float64(n.Op.Cost()); {
+		case slices.Contains(parts, n):
+			total += keptShare * cost
+		case n.Op == expr.Fma:
+			// Without the instruction, which few builds ask for, it is a call.
+			total += cost + 3
+		default:
+			total += cost
 		}
+	}
+	if slices.Contains(m.risksAt(formula, m.remote), 1) {
+		total += remotePenalty
+	}
+	if c.traits&respelled != 0 {
+		total -= respellingBonus
 	}
 	if c.traits&truncated != 0 {
 		total += seriesPenalty

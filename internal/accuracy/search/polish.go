@@ -17,15 +17,40 @@ func (m *mender) polish() {
 	m.maxSteps += rewriteSteps
 	for _, c := range distinct(m.leaders(10, price, 0), m.leaders(4, price/8, 0), m.cover(nil, 6, price/4, 0, truncated), m.soundest(8)) {
 		forms := []*expr.Node{c.formula}
-		for _, respell := range []func(*expr.Node) *expr.Node{unfused, m.withOriginalParts, withFactorsGathered} {
+		for _, respell := range []func(*expr.Node) *expr.Node{unfused, m.withSignsAsObserved, m.withOriginalParts, withFactorsGathered} {
 			for _, form := range forms {
 				forms = append(forms, respell(form))
 			}
 		}
-		for _, form := range distinct(forms) {
-			m.offer(form, c, "respelled", 0)
+		for _, form := range distinct(forms, m.grafts(forms[len(forms)-1]), m.grafts(c.formula)) {
+			m.offer(form, c, "respelled", respelled)
 		}
 	}
+}
+
+// grafts returns the original with one part replaced by a part of a rewrite that mostly has its value.
+func (m *mender) grafts(formula *expr.Node) (forms []*expr.Node) {
+	const numCompared = 48
+	evaluator, parts := m.arithmetic.On(sample.Inputs(m.trials[:min(m.numNear, numCompared)])), expr.Order(m.original.formula)
+	for _, n := range expr.Order(formula) {
+		for _, part := range parts[:len(parts)-1] {
+			if part.Uses != n.Uses || !part.Op.IsSum() && !part.Op.IsLibrary() || slices.Contains(parts, n) {
+				continue
+			}
+			for _, graft := range []*expr.Node{n, n.Negated()} {
+				same, theirs := 0, evaluator.Values(part)
+				for i, x := range evaluator.Values(graft) {
+					if math.Abs(x-theirs[i]) < math.Sqrt(m.graph.Format.Epsilon())*math.Abs(x) {
+						same++
+					}
+				}
+				if 4*same > len(theirs) {
+					forms = append(forms, m.original.formula.With(part, graft))
+				}
+			}
+		}
+	}
+	return forms
 }
 
 // soundest returns the candidates that are best on the poor points alone.
@@ -60,6 +85,16 @@ func unfused(formula *expr.Node) *expr.Node {
 	})
 }
 
+// withSignsAsObserved drops the magnitudes of variables that have not been negative. A guard will see to the rest.
+func (m *mender) withSignsAsObserved(formula *expr.Node) *expr.Node {
+	return formula.Rewrite(func(_, n *expr.Node) *expr.Node {
+		if n.Op == expr.Fabs && n.Args[0].Op == expr.Variable && !slices.ContainsFunc(m.poor, func(p sample.Point) bool { return p.Inputs[n.Args[0].Index] < 0 }) {
+			return n.Args[0]
+		}
+		return n
+	})
+}
+
 // withOriginalParts puts back the user's own parts where the rewrite computes the same in another way.
 func (m *mender) withOriginalParts(formula *expr.Node) *expr.Node {
 	const numCompared = 48
@@ -79,7 +114,7 @@ func (m *mender) withOriginalParts(formula *expr.Node) *expr.Node {
 	return formula.Rewrite(func(old, n *expr.Node) *expr.Node {
 		for _, part := range parts {
 			switch {
-			case len(old.Args) == 0 || old.Op.IsTest() || part.Uses != old.Uses || part.Cost() > old.Cost()+2 || slices.Contains(parts, old):
+			case len(old.Args) == 0 || old.Op.IsTest() || part.Uses != old.Uses || slices.Contains(parts, old):
 			case agree(old, part, 1):
 				return part
 			case agree(old, part, -1):

@@ -17,6 +17,7 @@ const (
 	truncated traits = 1 << iota // it is a series, so right only in places
 	compensated
 	mirrored
+	respelled
 )
 
 // candidate is a formula that may be good on some inputs.
