@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/.tools/go/bin:$(CURDIR)/.tools/bin:$(PATH)
 
 MANIFEST ?= examples/bench.json
 
-.PHONY: build install demo test lint cross bench bench-bril bench-accuracy bench-cover scale fuzz models clean setup-build setup-run setup-test setup-models
+.PHONY: build install demo test lint cross bench bench-bril bench-accuracy bench-cover test-repairs scale fuzz models clean setup-build setup-run setup-test setup-models
 
 build: setup-build
 	go build -o bin/whet ./cmd/whet
@@ -45,6 +45,10 @@ bench-accuracy: setup-test build
 
 bench-cover: setup-test build
 	go run ./tools/coverbench -whet bin/whet $(COVERFLAGS)
+
+# Every unstable and sound program, of which `make test` takes a few.
+test-repairs: setup-test
+	go test ./internal/accuracy/repair -count 1 -all
 
 scale: setup-run build
 	go run ./tools/scale -whet bin/whet $(SCALEFLAGS)

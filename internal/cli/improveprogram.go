@@ -29,6 +29,9 @@ func (f *improveFlags) improveProgram(j job, args []string) error {
 	if err != nil {
 		return err
 	}
+	if !f.options.Timings {
+		found.Seconds = nil
+	}
 	var output bytes.Buffer
 	switch {
 	case f.json:
@@ -45,10 +48,8 @@ func (f *improveFlags) improveProgram(j job, args []string) error {
 	if err != nil {
 		return err
 	}
-	for i, spent := range found.Times {
-		if f.options.Timings {
-			printf(j.streams.Err, "%-12s%8.3f s\n", []string{"probed run", "precise run"}[i], spent.Seconds())
-		}
+	for i, seconds := range found.Seconds {
+		printf(j.streams.Err, "%-12s%8.3f s\n", []string{"probed run", "precise run"}[i], seconds)
 	}
 	return f.verdict(j, found)
 }
@@ -59,7 +60,8 @@ func (f *improveFlags) verdict(j job, found *repair.Report) (err error) {
 		printf(j.streams.Err, "whet: %s %s; the report is on what ran until then\n", j.inputs[0].Stem(), found.Failure)
 		err = exitStatus(exitFailure)
 	}
-	if len(found.Findings) > 0 && found.Findings[0].Bits >= f.failAbove && (found.Findings[0].Bits > f.failAbove || f.failAbove <= f.minBits) {
+	// Figures are rounded, but whatever is reported is above the least of the two limits.
+	if len(found.Findings) > 0 && (found.Findings[0].Bits > f.failAbove || f.failAbove <= f.minBits) {
 		printf(j.streams.Err, "whet: %g bits are lost, and --fail-above allows %g\n", found.Findings[0].Bits, f.failAbove)
 		err = exitStatus(exitFailure)
 	}
@@ -114,7 +116,7 @@ func printFinding(to io.Writer, finding repair.Finding, withPatch bool) {
 	}
 	line("Result:", "%s, and the truth is %s", finding.Example.Computed, finding.Example.Truth)
 	if finding.Cause != repair.Accumulation {
-		line("In all:", "%s in %s, which lose %.1f bits on average", counted(finding.Executions, "execution"), finding.Type, finding.MeanBits)
+		line("In all:", "%s in %s, with a mean loss of %.1f bits", counted(finding.Executions, "execution"), finding.Type, finding.MeanBits)
 	}
 	fix := finding.Fix
 	switch {
@@ -145,7 +147,9 @@ func timeChange(seconds float64) string {
 	for 100*unit <= change.Abs() {
 		unit *= 10
 	}
-	if change < 0 {
+	if change == 0 {
+		return "no more time"
+	} else if change < 0 {
 		return "about " + change.Abs().Round(unit).String() + " less"
 	}
 	return "about " + change.Round(unit).String() + " more"

@@ -82,6 +82,8 @@ type studiedUnit struct {
 	isProbed bool
 	text     string
 	object   []byte
+	// source is the input itself, or what an input of IR was compiled from.
+	source Input
 }
 
 func (p *studied) Build(instrument func(repair.Unit, *ir.Module) error) error {
@@ -91,6 +93,9 @@ func (p *studied) Build(instrument func(repair.Unit, *ir.Module) error) error {
 		u := p.units[i]
 		u.messages = &messages[i]
 		u.instrument = func(module *ir.Module, isDevice bool) error {
+			if u.source = u.input; u.input.Language.Kind != Source {
+				u.source = sourceOf(module)
+			}
 			return instrument(repair.Unit{Index: i, IsDevice: isDevice, HasSource: u.input.Language.Kind == Source}, module)
 		}
 		if err := p.compile(u); err != nil {
@@ -110,6 +115,18 @@ func (p *studied) Build(instrument func(repair.Unit, *ir.Module) error) error {
 		p.program, err = p.LinkProgram(append(slices.Clone(p.inputs), LinkerFlags(runtime)...), objects, p.Args)
 	}
 	return err
+}
+
+// sourceOf returns no source for a module without line tables, which cannot be patched.
+func sourceOf(module *ir.Module) Input {
+	path := module.SourceFile
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(module.Directory, path)
+	}
+	if language, isKnown := LanguageOf(path); isKnown && module.Directory != "" && isFile(path) {
+		return Input{path, language}
+	}
+	return Input{}
 }
 
 func (p *studied) compile(u *studiedUnit) (err error) {
@@ -153,7 +170,7 @@ func (p *studied) Compiles(changes []patch.Change) bool {
 		remapping = append(remapping, "-Xclang", "-remap-file", "-Xclang", change.Path+";"+path)
 	}
 	return parallel.Each(parallel.Workers(len(p.units)), len(p.units), func(_, i int) error {
-		u := &unit{input: p.units[i].input, messages: io.Discard}
+		u := &unit{input: p.units[i].source, messages: io.Discard}
 		if u.input.Language.Kind != Source {
 			return nil
 		}

@@ -52,10 +52,12 @@ func TestManifest(t *testing.T) {
 		t.Errorf("got rows %s, want %s in\n%s", got, want, &out)
 	}
 
-	out.Reset()
-	err = run([]string{"-whet", whet, "-profile", "-runs", "1", "-only", "reads", "testdata/bench.json"}, &out)
-	if err != nil || !regexp.MustCompile(`plain +ratio\nreads open bench.json( +\d+\.\d{3}){3}\n`).MatchString(out.String()) {
-		t.Errorf("got %v and\n%s", err, &out)
+	for _, mode := range []string{"-profile", "-probes"} {
+		out.Reset()
+		err = run([]string{"-whet", whet, mode, "-runs", "1", "-only", "reads", "testdata/bench.json"}, &out)
+		if err != nil || !regexp.MustCompile(`plain +ratio\nreads open bench.json( +\d+\.\d{3}){3}\n`).MatchString(out.String()) {
+			t.Errorf("with %s, got %v and\n%s", mode, err, &out)
+		}
 	}
 }
 

@@ -33,6 +33,7 @@ func run(args []string, out io.Writer) (err error) {
 	flags.IntVar(&b.runs, "runs", 5, "how often to run each program, or 0 to time only the compilers")
 	flags.IntVar(&b.compiles, "compiles", 3, "how often to compile each program, or 0 to time only the runs")
 	flags.BoolVar(&b.profiles, "profile", false, "time whet's code with and without `whet profile`, in place of clang's")
+	flags.BoolVar(&b.probes, "probes", false, "time whet's code with and without the probes of `whet improve`, in place of clang's")
 	if err := flags.Parse(args); err != nil || flags.NArg() != 1 {
 		flags.Usage()
 		return errors.New("name one manifest")
@@ -64,6 +65,8 @@ func run(args []string, out io.Writer) (err error) {
 	measure := b.measure
 	if b.profiles {
 		measure = b.measureProfiling
+	} else if b.probes {
+		measure = b.measureProbing
 	}
 	var failures []error
 	for _, p := range programs {

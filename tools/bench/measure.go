@@ -47,6 +47,8 @@ type bench struct {
 	scratch        string
 	// profiles puts a profiled run on whet's side, and a plain one on the other.
 	profiles bool
+	// probes does the same with the first run of `whet improve`.
+	probes bool
 
 	running, fromIR, fromSource []comparison
 }

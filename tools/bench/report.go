@@ -22,6 +22,10 @@ func (b *bench) report() string {
 		writeTable(&text, fmt.Sprintf("Running under whet profile (median of %d pairs)", b.runs), "plain", b.running, cpu)
 		return text.String()
 	}
+	if b.probes {
+		writeTable(&text, fmt.Sprintf("Running with the probes of whet improve (least of %d)", b.runs), "plain", b.running, cpu)
+		return text.String()
+	}
 	for _, compiler := range b.compilers {
 		fmt.Fprintln(&text, filepath.Base(compiler[0]), strings.Join(compiler[1:], " "))
 	}

@@ -179,7 +179,7 @@ func (q *inquiry) isSeparable(t *lift.Term, rest *Formula) bool {
 	if isSquare && t.Name == "" || (isSquare || computed.Op == expr.Exp) && q.isOutOfRange(rest.Root) {
 		return false
 	}
-	if t.Name != "" || t.Kind == lift.Call {
+	if t.Name != "" || t.NumUses > 1 || t.Kind == lift.Call {
 		return true
 	}
 	isShared := slices.ContainsFunc(rest.Leaves, func(leaf *lift.Term) bool {

@@ -36,18 +36,7 @@ func (f *Formula) Nodes(g *expr.Graph, leaf func(i int) *expr.Node) map[*lift.Te
 		nodes[t] = leaf(i)
 	}
 	for _, t := range f.Terms {
-		switch t.Kind {
-		case lift.Constant:
-			nodes[t] = g.Float(t.Number)
-		case lift.Operation:
-			args := make([]*expr.Node, len(t.Args))
-			for i, arg := range t.Args {
-				args[i] = nodes[arg]
-			}
-			nodes[t] = g.Apply(t.Op, args...)
-		default:
-			nodes[t] = nodes[t.Args[0]]
-		}
+		nodes[t] = t.Node(g, nodes)
 	}
 	return nodes
 }

@@ -109,14 +109,17 @@ func isSquare(t *lift.Term) bool {
 func isNonlinear(t *lift.Term) bool { return t.Op.IsLibrary() || t.Op == expr.Sqrt || isSquare(t) }
 
 // isWorthAsking reports whether an ill-conditioned loss is worth the run in higher precision. The zeros
-// of a wave are not, nor is a residual, nor a stencil, a dot product or another plain sum of mixed signs.
+// of a wave are not, nor is a residual or a relative drift, nor a stencil, a dot product or another plain sum of mixed signs.
 func (t *trial) isWorthAsking(l *Loss) bool {
 	op := l.Culprit.Op
 	isMagnitude := slices.ContainsFunc(l.Site.Terms, func(t *lift.Term) bool {
 		return t.Op == expr.Fabs && slices.Contains(lift.Order(t, nil), l.Culprit)
 	})
+	isDrift := slices.ContainsFunc(l.Site.Terms, func(t *lift.Term) bool {
+		return t.Op == expr.Div && t.Args[0] == l.Culprit && op == expr.Sub && slices.ContainsFunc(l.Culprit.Args, t.Args[1].IsSameAs)
+	})
 	switch {
-	case op == expr.Sin || op == expr.Cos || op == expr.Tan || l.Site.IsOnlyCompared:
+	case op == expr.Sin || op == expr.Cos || op == expr.Tan || l.Site.IsOnlyCompared || isDrift:
 		return false
 	case l.IsOnePassVariance():
 		return true

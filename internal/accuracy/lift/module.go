@@ -19,8 +19,9 @@ const maxHelperSize = 80
 type lifter struct {
 	*Lifted
 	// names gives the variable that a value was first stored in.
-	names     map[*ir.Value]string
-	functions map[*ir.Func]*function
+	names       map[*ir.Value]string
+	functions   map[*ir.Func]*function
+	isAsWritten map[*ir.Func]bool
 }
 
 // function adds what the IR says of a function to what the source does.
@@ -37,12 +38,16 @@ type function struct {
 // the local variables, and adds instructions that read the helpers' inputs, but
 // changes no result. The same text always gives the same sites in the same order.
 func Module(m *ir.Module, machine target.Target) (*Lifted, error) {
-	l := &lifter{Lifted: &Lifted{Module: m, Rounders: map[*ir.Value]bool{}}, names: map[*ir.Value]string{}, functions: map[*ir.Func]*function{}}
+	l := &lifter{
+		Lifted: &Lifted{Module: m, Rounders: map[*ir.Value]bool{}},
+		names:  map[*ir.Value]string{}, functions: map[*ir.Func]*function{}, isAsWritten: map[*ir.Func]bool{},
+	}
 	run := func(passes ...string) error {
 		_, err := opt.Run(m, opt.Options{Target: machine, Passes: passes})
 		return err
 	}
 	for _, f := range m.Funcs() {
+		l.isAsWritten[f] = keepsVariablesInMemory(f)
 		l.recordNames(f)
 	}
 	if err := run("library", "sroa"); err != nil {
@@ -90,6 +95,24 @@ func (l *lifter) placeLibrarySums() {
 			sum.Name, sum.Steps[0].Place, f = l.functions[f].Name, placeOf(calls[f][0]), calls[f][0].Block.Func
 		}
 	}
+}
+
+// keepsVariablesInMemory reports whether a function has a scalar local that is only read and written, which any optimizer would promote.
+func keepsVariablesInMemory(f *ir.Func) bool {
+	isPlain := func(local *ir.Value) bool {
+		for use := range local.Uses() {
+			if user := use.User(); user.Op != ir.OpLoad && user.Op != ir.OpStore || use.Index() != 0 || !user.IsSimple() {
+				return false
+			}
+		}
+		return local.NumUses() > 0
+	}
+	for v := range f.Entry().Values() {
+		if v.Op == ir.OpAlloca && isPlain(v) {
+			return true
+		}
+	}
+	return false
 }
 
 func computesWithFloats(f *ir.Func) bool {
@@ -143,7 +166,7 @@ func (l *lifter) function(f *ir.Func) (_ *function, isNew bool) {
 	if source := f.Subprogram; source != nil {
 		described.Place = Place{File: filepath.Clean(source.File), Line: int(source.Line)}
 	}
-	described.IsLibrary = isLibrary(described.Name, described.Place.File)
+	described.IsLibrary, described.IsAsWritten, described.Directory = isLibrary(described.Name, described.Place.File), l.isAsWritten[f], f.Module.Directory
 	l.functions[f] = described
 	return described, true
 }

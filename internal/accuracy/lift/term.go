@@ -27,8 +27,10 @@ type Function struct {
 	// Name has its scopes, and Place is the line of its name.
 	Name  string
 	Place Place
-	// IsLibrary says that it comes from a system header.
-	IsLibrary bool
+	// Directory is where a relative file name starts from.
+	Directory string
+	// IsLibrary says that it comes from a system header, and IsAsWritten that no optimizer has been at it.
+	IsLibrary, IsAsWritten bool
 	// Effects are the calls and volatile accesses that may not be repeated, and Writes the stores to memory.
 	Effects, Writes []Place
 }
@@ -116,6 +118,21 @@ func (t *Term) IsSameAs(other *Term) bool {
 	}
 	return t.Kind == other.Kind && t.Op == other.Op && t.Format == other.Format && t.Number == other.Number &&
 		slices.EqualFunc(t.Args, other.Args, (*Term).IsSameAs)
+}
+
+// Node returns a term that is no input as a real formula, given those of its arguments.
+func (t *Term) Node(g *expr.Graph, nodes map[*Term]*expr.Node) *expr.Node {
+	switch t.Kind {
+	case Constant:
+		return g.Float(t.Number)
+	case Operation:
+		args := make([]*expr.Node, len(t.Args))
+		for i, arg := range t.Args {
+			args[i] = nodes[arg]
+		}
+		return g.Apply(t.Op, args...)
+	}
+	return nodes[t.Args[0]]
 }
 
 // Outermost returns the term itself, or the call in the lifted function that it is part of.

@@ -32,17 +32,29 @@ func Apply(patches ...*Patch) (changes []Change) {
 	})
 	for len(edits) > 0 {
 		file, count := edits[0].file, 0
-		var own []edit
-		for ; count < len(edits) && edits[count].file == file; count++ {
-			// Two patches may ask for the same header or braces, and one may lie in code that another removes.
-			e := edits[count]
-			if e.scope = nil; len(own) == 0 || e.start >= own[len(own)-1].end && !slices.Contains(own, e) {
-				own = append(own, e)
-			}
+		for count < len(edits) && edits[count].file == file {
+			count++
 		}
+		own := reconciled(edits[:count])
 		changes, edits = append(changes, Change{file.Name, edited(file, 0, len(file.Text), own), diff(file, own), filepath.IsAbs(relative(file.Name))}), edits[count:]
 	}
 	return changes
+}
+
+// reconciled returns a file's edits without overlaps. Two patches may ask for the same header or braces, and one may lie in code that is removed.
+func reconciled(edits []edit) (kept []edit) {
+	for _, e := range edits {
+		e.scope = nil
+		switch last := len(kept) - 1; {
+		case slices.Contains(kept, e):
+		case last < 0 || e.start >= kept[last].end:
+			kept = append(kept, e)
+		case e.start == e.end && e.file.LineStart(e.start) == kept[last].start && e.file.StartsLine(e.start):
+			// A statement that was to stand before a removed line takes its place.
+			kept[last].text += e.file.Indentation(e.start) + strings.TrimRight(e.text, " \t")
+		}
+	}
+	return kept
 }
 
 // edited returns the text from start up to end, which holds the edits.

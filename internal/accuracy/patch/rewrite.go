@@ -2,7 +2,6 @@ package patch
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -16,54 +15,6 @@ type Replacement struct {
 	Formula *expr.Node
 	// Nodes has each term's node in the formula's graph.
 	Nodes map[*lift.Term]*expr.Node
-}
-
-// Describe writes a formula for people to read, with names from the source or else the IR.
-func (b *Binding) Describe(r Replacement) string {
-	p := &printer{style: plainStyle(r.Formula.Graph.Format)}
-	if b.scope != nil && b.node != nil {
-		p.style = b.style(r.Formula.Graph.Format)
-	}
-	// What must run only once gets a name.
-	glossary := map[string]bool{}
-	p.lookup = func(n *expr.Node) (code, bool) {
-		if n.Op != expr.Variable {
-			return code{}, false
-		}
-		c := code{b.Variables()[n.Index], atomLevel, b.leaves[n.Index].Format}
-		if mentions := b.mentions[b.leaves[n.Index]]; len(mentions) > 0 {
-			if c = mentions[0].code; b.scope.hasEffects(mentions[0].at.Span) {
-				c = code{fmt.Sprint("u", n.Index+1), atomLevel, c.format}
-				glossary[c.text+" is "+mentions[0].text] = true
-			}
-		}
-		return c, true
-	}
-	text := p.print(r.Formula).text
-	if len(glossary) > 0 {
-		text += ", where " + strings.Join(slices.Sorted(maps.Keys(glossary)), " and ")
-	}
-	return text
-}
-
-// Variables returns a name for each leaf.
-func (b *Binding) Variables() (names []string) {
-	unnamed := 0
-	for _, leaf := range b.leaves {
-		name := b.names[leaf]
-		if mentions := b.mentions[leaf]; len(mentions) > 0 {
-			name = mentions[0].text
-		} else if name == "" && leaf.Kind == lift.Constant {
-			name = leaf.Format.Text(leaf.Number)
-		} else if name == "" && leaf.Name != "" && !slices.Contains(names, leaf.Name) {
-			name = leaf.Name
-		} else if name == "" {
-			unnamed++
-			name = fmt.Sprint("x", unnamed)
-		}
-		names = append(names, name)
-	}
-	return names
 }
 
 func (b *Binding) style(format expr.Format) style {

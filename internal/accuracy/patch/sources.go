@@ -18,7 +18,7 @@ import (
 type Sources struct {
 	// IsCXX and IsCUDA say what a header is taken for.
 	IsCXX, IsCUDA bool
-	// Untrusted holds the functions that came as IR, which an optimizer may have taken far from their source.
+	// Untrusted holds the functions that came as optimized IR, whose operands may have changed places.
 	Untrusted map[*lift.Function]bool
 	files     map[string]*csource.File
 	// invented holds the names that patches have introduced, by scope.
@@ -74,7 +74,11 @@ func (s *Sources) scopeAt(place lift.Place, function *lift.Function) *scope {
 	if place.Line == 0 || s.Untrusted[function] || place.File != function.Place.File {
 		return nil
 	}
-	file := s.file(place.File)
+	path := place.File
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(function.Directory, path)
+	}
+	file := s.file(path)
 	if file == nil || file.TokenAt(place.Line, place.Column) < 0 {
 		return nil
 	}

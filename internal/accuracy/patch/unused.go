@@ -66,8 +66,11 @@ func (w *sweeper) occurrences(f *csource.File, code csource.Span, name string) (
 		}
 	}
 	return tokens, isInserted || slices.ContainsFunc(f.Directives, func(d csource.Token) bool {
+		if !strings.Contains(d.Text, name) {
+			return false
+		}
 		body := csource.Read(f.Name, d.Text[1:])
-		return strings.Contains(d.Text, name) && !body.Is(0, "include") && body.Mentions(body.All(), name)
+		return !body.Is(0, "include") && body.Mentions(body.All(), name)
 	})
 }
 

@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"math"
 	"slices"
 
 	"github.com/whet-compiler/whet/internal/accuracy/expr"
@@ -31,17 +30,18 @@ type instrumenter struct {
 func (p *Plan) Observe(lifted *lift.Lifted, isDevice bool) Observed {
 	in := &instrumenter{plan: p, inline: !isDevice, slabs: map[*ir.Func]*ir.Value{}}
 	observed := Observed{make([]*Samples, len(lifted.Sites)), make([]*Tally, len(lifted.Sums))}
+	polled := in.copyLoops(lifted)
 	// Splitting a block moves what follows, so the last probes go in first.
 	for i, site := range slices.Backward(lifted.Sites) {
 		if mayLose(site) {
 			observed.Sites[i] = in.sample(site.Root, site.Terms, site.Inputs)
 		}
 	}
-	for i, sum := range lifted.Sums {
+	for i, sum := range slices.Backward(lifted.Sums) {
 		if sum.Store == nil {
 			observed.Sums[i] = in.track(sum)
 		} else {
-			observed.Sums[i] = in.poll(sum)
+			observed.Sums[i] = in.poll(sum, polled[sum])
 		}
 	}
 	return observed
@@ -213,53 +213,4 @@ func rangeLevel(b ir.Builder, v *ir.Value, mindsTiny bool) *ir.Value {
 		level = b.Select(b.Compare(ir.FOLT, magnitude, b.Float(v.Type, format.MinNormal())), b.Const(ir.I64, numLevels-2), level)
 	}
 	return level
-}
-
-func signedTerm(b ir.Builder, step lift.Step, term *ir.Value) *ir.Value {
-	if step.IsSubtraction {
-		return b.Unary(ir.OpFNeg, widen(b, term))
-	}
-	return widen(b, term)
-}
-
-// track follows every rounding error of a sum.
-func (in *instrumenter) track(sum *lift.Sum) *Tally {
-	tally, entry := in.plan.newTally(), "add_at"
-	start := ir.Before(sum.Steps[0].Result.Block.Func.Entry().First())
-	var state *ir.Value
-	if sum.Store != nil {
-		state = sum.Store.Arg(0)
-		callRuntime(start, "enter", ir.Void, start.Const(ir.I64, tally.offset))
-	} else {
-		entry, state = "add", start.Alloca(tallySize, wordSize)
-		start.Store(state, start.Float(ir.F64, math.NaN()), wordSize)
-	}
-	for _, step := range sum.Steps {
-		b := after(step.Result)
-		if sum.Store != nil {
-			b = ir.Before(sum.Store)
-		}
-		termError := b.Zero(ir.F64)
-		if in.errorOf != nil {
-			termError = signedTerm(b, step, in.errorOf(b, step.Term))
-		}
-		callRuntime(b, entry, ir.Void, b.Const(ir.I64, tally.offset), state, b.Const(ir.I32, int64(sum.Format.Digits())),
-			widen(b, step.Before), signedTerm(b, step, step.Term), widen(b, step.Result), termError)
-	}
-	return tally
-}
-
-// poll samples the additions to a sum in memory. Following each would cost too much: every matrix product has them.
-func (in *instrumenter) poll(sum *lift.Sum) *Tally {
-	tally, step := in.plan.newTally(), sum.Steps[0]
-	b, entry := after(sum.Store), "count"
-	if in.inline {
-		count := increment(b, in.record(b, tally.offset+sumAdditions*wordSize))
-		isDue := func(b ir.Builder) *ir.Value {
-			return b.Compare(ir.EQ, b.BinaryConst(ir.OpAnd, count, votePeriod-1), b.Zero(ir.I64))
-		}
-		b, entry = rarely(count.Next().Next(), []func(ir.Builder) *ir.Value{isDue}), "vote"
-	}
-	callRuntime(b, entry, ir.Void, b.Const(ir.I64, tally.offset), widen(b, step.Before), signedTerm(b, step, step.Term))
-	return tally
 }

@@ -76,12 +76,12 @@ func (e *expression) isAlike(other *instance) bool {
 }
 
 func (e *expression) nodes(in *instance, g *expr.Graph) map[*lift.Term]*expr.Node {
+	names := e.binding.Variables()
 	return in.Nodes(g, func(i int) *expr.Node {
 		leaf := in.Leaves[i]
 		if e.isLiteral[i] {
 			return g.Float(leaf.Number)
 		}
-		names := e.binding.Variables()
 		for k, earlier := range in.Leaves[:i] {
 			if !e.isLiteral[k] && leaf.Kind == lift.Constant && leaf.IsSameAs(earlier) && names[k] == names[i] {
 				return g.Variable(k)

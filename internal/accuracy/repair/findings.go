@@ -8,7 +8,6 @@ import (
 	"github.com/whet-compiler/whet/internal/accuracy/expr"
 	"github.com/whet-compiler/whet/internal/accuracy/judge"
 	"github.com/whet-compiler/whet/internal/accuracy/lift"
-	"github.com/whet-compiler/whet/internal/accuracy/patch"
 )
 
 // comparison sets results beside true values, for some executions.
@@ -167,7 +166,7 @@ func (s *study) confirmRepair(e *expression) (left float64, isConfirmed bool) {
 func (s *study) addFix(v *verdict, e *expression, left float64) {
 	first := e.instances[0]
 	original := e.nodes(first, expr.NewGraph(first.Format))[first.Root]
-	v.Fix = newFix(e.binding.Describe(e.repair), left, s.cycles(original, nil), s.cycles(e.repair.Formula, first.Loss), v.Executions)
+	v.Fix = newFix(e.binding.Describe(e.repair.Formula), left, s.cycles(original, nil), s.cycles(e.repair.Formula, first.Loss), v.Executions)
 	const maxOpened = 8
 	var err error
 	if opened := slices.DeleteFunc(slices.Clone(first.Terms), func(t *lift.Term) bool { return t.Within == nil || t.Kind != lift.Operation }); len(opened) > maxOpened {
@@ -195,7 +194,7 @@ func (s *study) blameUpstream(e *expression, c *comparison) *verdict {
 	case first.IsFiniteDifference():
 		v.Explanation = "this is a finite difference: its terms cancel, and the bits that it needs were lost before, when the function's values were rounded"
 		v.Advice = "No rewrite of this line can help. Take a larger step, or compute the derivative from its formula."
-	case first.IsIllConditioned && (first.IsLinear() || v.MeanBits <= s.MinBits || v.MeanBits > float64(first.Format.Digits()-noiseMargin)):
+	case first.IsIllConditioned && (first.IsLinear() || v.MeanBits <= s.MinBits || v.Bits > float64(first.Format.Digits()-noiseMargin)):
 		return nil
 	default:
 		v.Explanation += ", but the bits were lost before, when its inputs were rounded"
@@ -214,7 +213,7 @@ func (e *expression) text(t *lift.Term) string {
 	if nodes[t] == nil {
 		t = first.Root
 	}
-	return e.binding.Describe(patch.Replacement{Formula: nodes[t], Nodes: nodes})
+	return e.binding.Describe(nodes[t])
 }
 
 func (s *study) describe(e *expression, c *comparison) *verdict {

@@ -25,7 +25,7 @@ const DefaultMinBits = 10
 // Unit identifies one of a program's modules.
 type Unit struct {
 	Index int
-	// HasSource says that clang has just made it, so that its operators are where the source has them.
+	// HasSource says that clang has just made it, and it did not come as IR.
 	IsDevice, HasSource bool
 }
 
@@ -129,7 +129,7 @@ func (s *study) run(plan *probe.Plan, add func(Unit, *lift.Lifted)) (Ending, err
 	if err != nil {
 		return ending, err
 	}
-	s.report.Times = append(s.report.Times, ending.Time)
+	s.report.Seconds = append(s.report.Seconds, ending.Time.Seconds())
 	return ending, plan.Read(s.Records)
 }
 
@@ -152,7 +152,7 @@ func (s *study) diagnose() (err error) {
 	var ran []instance
 	for _, m := range s.modules {
 		for i, site := range m.Sites {
-			s.sources.Untrusted[site.Function] = !m.HasSource
+			s.sources.Untrusted[site.Function] = !m.HasSource && !site.Function.IsAsWritten
 			if samples := m.observed.Sites[i]; samples != nil && samples.Executions > 0 {
 				ran = append(ran, instance{module: m, site: i})
 			}

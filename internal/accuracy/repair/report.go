@@ -1,7 +1,5 @@
 package repair
 
-import "time"
-
 // Report is what `whet improve` says of a program. Its numbers are finite; those that may not be are text.
 type Report struct {
 	// Findings are the losses above the threshold, worst first.
@@ -12,8 +10,8 @@ type Report struct {
 	IsRooted bool `json:"rooted,omitempty"`
 	// Runs is how many times the program was run.
 	Runs int `json:"runs"`
-	// Times has the processor time of each run. It is no part of the JSON, which is the same every time.
-	Times []time.Duration `json:"-"`
+	// Seconds has the processor time of each run. Only they differ from one study to the next.
+	Seconds []float64 `json:"seconds,omitempty"`
 	// Failure says how the program ended, if not with status 0: "exited with status 3".
 	Failure string `json:"failure,omitempty"`
 	// Expressions counts those that were probed and ran.

@@ -22,7 +22,7 @@ func ulpsToBits(ulps float64) float64 { return math.Log2(1 + ulps) }
 
 func (s *study) findSums(m *module) {
 	for i, tally := range m.observed.Sums {
-		s.sources.Untrusted[m.Sums[i].Function] = !m.HasSource
+		s.sources.Untrusted[m.Sums[i].Function] = !m.HasSource && !m.Sums[i].Function.IsAsWritten
 		if tally.Additions > 0 {
 			s.report.Expressions++
 		}

@@ -115,14 +115,14 @@ void whet_probe_observe(uint64_t offset, uint64_t bucket, uint64_t hash, int inp
 static inline int exponent(double x) { return (word){.real = x}.bits >> 52 & 0x7ff; }
 
 // A term that is far smaller than its sum, and of the same sign, is a sign of a long accumulation.
-void whet_probe_vote(uint64_t offset, double before, double term) {
+void whet_probe_vote(uint64_t offset, double before, double term, uint64_t weight) {
   int gap = exponent(before) - exponent(term);
   if (term != 0 && isfinite(before + term))
-    record_at(offset)[SUM_VOTES + (gap < 0 || (before < 0) != (term < 0) ? 0 : gap < NUM_GAPS ? gap : NUM_GAPS - 1)].bits++;
+    record_at(offset)[SUM_VOTES + (gap < 0 || (before < 0) != (term < 0) ? 0 : gap < NUM_GAPS ? gap : NUM_GAPS - 1)].bits += weight;
 }
 
-void whet_probe_count(uint64_t offset, double before, double term) {
-  if (++record_at(offset)[SUM_ADDITIONS].bits % VOTE_PERIOD == 0) whet_probe_vote(offset, before, term);
+void whet_probe_count(uint64_t offset, double before, double term, uint64_t weight) {
+  if (++record_at(offset)[SUM_ADDITIONS].bits % VOTE_PERIOD == 0) whet_probe_vote(offset, before, term, weight);
 }
 
 static inline double rounded(double x, int digits) { return digits < 53 ? (float)x : x; }
