@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"sync"
 )
 
 // Kind says what a token is.
@@ -49,19 +50,23 @@ func (s Span) Contains(token int) bool { return s.First <= token && token <= s.L
 
 const byteOrderMark = "\ufeff"
 
-// Read splits a text into tokens.
-func Read(name, text string) *File {
+// tokenPattern has a group for a comment, a directive, and then each kind of token but the punctuators.
+var tokenPattern = sync.OnceValue(func() *regexp.Regexp {
 	const comment = `//(?:\\\r?\n|[^\r\n])*|/\*(?s:.*?)\*/`
-	pattern := regexp.MustCompile(`^(?:(` + comment + `)|(#(?:` + comment + `|"(?:\\.|[^"\\\n])*"|\\\r?\n|[^\r\n])*)` +
+	return regexp.MustCompile(`^(?:(` + comment + `)|(#(?:` + comment + `|"(?:\\.|[^"\\\n])*"|\\\r?\n|[^\r\n])*)` +
 		`|(R"\w*\((?s:.*?)\)\w*"|"(?:\\(?s:.)|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|(\.?\d(?:[eEpP][-+]|'?[\w.])*)|([\w$[:^ascii:]]+)` +
 		`|::|->|\+\+|--|&&|\|\||<<=?|>>=?|[-+*/%&|^<>=!]=|(?s:.))`)
+})
+
+// Read splits a text into tokens.
+func Read(name, text string) *File {
 	f := &File{Name: name, Text: text, lineStarts: []int{0}}
 	for at := len(text) - len(strings.TrimPrefix(text, byteOrderMark)); at < len(text); {
 		if text[at] <= ' ' || text[at] == '\\' {
 			at++
 			continue
 		}
-		match := pattern.FindStringSubmatchIndex(text[at:])
+		match := tokenPattern().FindStringSubmatchIndex(text[at:])
 		token := Token{Text: text[at : at+match[1]], Start: at, End: at + match[1]}
 		switch at = token.End; {
 		case match[2] >= 0:
@@ -155,10 +160,17 @@ func (f *File) IsAssignment(token int) bool {
 }
 
 // Next returns the token after one, or after what it opens.
-func (f *File) Next(token int) int { return max(token, f.Tokens[token].Partner) + 1 }
+func (f *File) Next(token int) int { return max(token, f.partner(token)) + 1 }
 
 // Previous returns the token before one, or before what it closes.
-func (f *File) Previous(token int) int { return min(token, f.Tokens[token].Partner) - 1 }
+func (f *File) Previous(token int) int { return min(token, f.partner(token)) - 1 }
+
+func (f *File) partner(token int) int {
+	if token < 0 || token >= len(f.Tokens) {
+		return token
+	}
+	return f.Tokens[token].Partner
+}
 
 // TokenFrom returns the first token that starts at an offset or later.
 func (f *File) TokenFrom(offset int) int {

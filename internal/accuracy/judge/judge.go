@@ -94,7 +94,7 @@ func (j *Judge) Examine(site *lift.Site, samples *probe.Samples) []*Loss {
 	if losses := t.ownLosses(); len(losses) > 0 {
 		return losses
 	}
-	return t.differenceQuotient()
+	return t.revealingDifference()
 }
 
 func (t *trial) isTheRule(indices []int) bool {
@@ -120,31 +120,32 @@ func (t *trial) ownLosses() []*Loss {
 	return slices.DeleteFunc(t.blame(illConditioned, true), func(l *Loss) bool { return !t.isWorthAsking(l) })
 }
 
-// differenceQuotient finds a finite difference of a function that is not looked into. Its subtraction
-// is exact, so it has no error of its own, but it brings out that of the function's results.
-func (t *trial) differenceQuotient() []*Loss {
-	for _, quotient := range t.Terms {
-		if quotient.Op != expr.Div || quotient.Within != nil || quotient.Args[0].Op != expr.Sub {
+// revealingDifference finds a finite difference or a one-pass variance that has no error of its own, but brings out that of its inputs.
+func (t *trial) revealingDifference() []*Loss {
+	for _, difference := range t.Terms {
+		if difference.Op != expr.Sub || difference.Within != nil {
 			continue
 		}
-		difference := quotient.Args[0]
-		if a, b := difference.Args[0], difference.Args[1]; a.ResultOf == nil || a.ResultOf != b.ResultOf {
+		if shape := (Loss{Site: t.site, Culprit: difference}); !shape.IsFiniteDifference() && !shape.IsOnePassVariance() {
 			continue
 		}
-		values := t.compute(t.Formula, len(t.rows), t.columnsOf(t.rows), nil)
-		var cancelling []int
-		for i, x := range values[difference.Args[0]] {
-			if math.Abs(values[difference][i]) < math.Abs(x)*math.Exp2(-t.minBits) {
-				cancelling = append(cancelling, i)
-			}
-		}
-		if t.isTheRule(cancelling) {
-			l := t.newLoss(newFormula(quotient, func(t *lift.Term) bool { return t.Kind <= lift.Constant }), difference)
-			l.IsIllConditioned = true
+		l := t.newLoss(newFormula(difference, func(t *lift.Term) bool { return t.Kind <= lift.Constant }), difference)
+		if l.IsIllConditioned = true; t.isTheRule(t.cancelling(difference)) && t.isWorthAsking(l) {
 			return []*Loss{l}
 		}
 	}
 	return nil
+}
+
+// cancelling lists the samples in which a sum is smaller than its first term by more than the bits that may be lost.
+func (t *trial) cancelling(sum *lift.Term) (indices []int) {
+	values := t.compute(t.Formula, len(t.rows), t.columnsOf(t.rows), nil)
+	for i, x := range values[sum.Args[0]] {
+		if math.Abs(values[sum][i]) < math.Abs(x)*math.Exp2(-t.minBits) {
+			indices = append(indices, i)
+		}
+	}
+	return indices
 }
 
 // doubtful lists the samples whose running error estimate is high, which takes no true values.

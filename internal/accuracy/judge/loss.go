@@ -139,17 +139,14 @@ func (l *Loss) isTakenFromItself() bool {
 }
 
 // isSolvedFor reports whether a difference looks like the f(x) of a root finder: it is the whole result, and it starts out far from zero.
+// Nobody solves f(a) - f(b) or 1 - x*x.
 func (t *trial) isSolvedFor(l *Loss) bool {
 	if !l.Culprit.Op.IsSum() || l.Culprit != t.Root.Computed() {
 		return false
 	}
-	values := t.compute(t.Formula, len(t.rows), t.columnsOf(t.rows), nil)
-	for i, x := range values[l.Culprit.Args[0]] {
-		if math.Abs(values[l.Culprit][i]) > math.Abs(x)*math.Exp2(-t.minBits) {
-			return true
-		}
-	}
-	return false
+	a, b := l.Culprit.Args[0].Computed(), l.Culprit.Args[1].Computed()
+	isClassic := a.Op == b.Op && isNonlinear(a) || a.Number == 1 && isSquare(b)
+	return !isClassic && len(t.cancelling(l.Culprit)) < len(t.rows)
 }
 
 // isDeterminant reports whether the culprit is the difference of two products of variables.

@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,7 +35,13 @@ const (
 )
 
 func (e edit) overlaps(other edit) bool {
-	return e.file == other.file && e.start < other.end && other.start < e.end
+	isSame := e.start == other.start && e.end == other.end && e.text == other.text
+	return e.file == other.file && e.start < other.end && other.start < e.end && !isSame
+}
+
+// Add takes in the changes of another patch.
+func (p *Patch) Add(other *Patch) {
+	p.Code, p.edits = cmp.Or(p.Code, other.Code), append(p.edits, other.edits...)
 }
 
 // Conflicts reports whether two patches change the same code.

@@ -23,6 +23,8 @@ type Sources struct {
 	files     map[string]*csource.File
 	// invented holds the names that patches have introduced, by scope.
 	invented map[scopedName]bool
+	// carries has the one for each sum, by the token before which or for which it is declared.
+	carries map[scopedName]string
 }
 
 type scopedName struct {
@@ -42,7 +44,7 @@ var (
 // file returns nil if there is no such source. All names of a file give the same one.
 func (s *Sources) file(name string) *csource.File {
 	if s.files == nil {
-		s.files, s.invented = map[string]*csource.File{}, map[scopedName]bool{}
+		s.files, s.invented, s.carries = map[string]*csource.File{}, map[scopedName]bool{}, map[scopedName]string{}
 	}
 	path, err := realPath(name)
 	if _, isKnown := s.files[path]; !isKnown && err == nil {

@@ -43,6 +43,8 @@ func siteWords(inputs, width int) int { return numBuckets + numSlots(inputs)*(1+
 const (
 	sumAdditions = iota
 	sumCalls
+	// sumPartner is 1 more than the offset of other code's record that adds to the same sum.
+	sumPartner
 	sumError
 	sumLeft
 	sumComputed
@@ -57,7 +59,7 @@ const (
 	numGaps    = 64
 	votePeriod = 256
 	// tallySize is that of the runtime's struct tally, which starts with the sum's last value.
-	tallySize = 64
+	tallySize = 72
 )
 
 //go:embed c/runtime.c
@@ -78,7 +80,8 @@ func Runtime() string {
 	}{
 		{"PATH_VARIABLE", `"` + PathVariable + `"`}, {"HEADER_SIZE", headerSize}, {"NUM_SLABS", numSlabs},
 		{"NUM_BUCKETS", numBuckets}, {"CHOICE_BITS", choiceBits}, {"BINADE_MASK", binadeMask}, {"HASH_FACTOR", hashFactor},
-		{"SUM_ADDITIONS", sumAdditions}, {"SUM_CALLS", sumCalls}, {"SUM_ERROR", sumError}, {"SUM_LEFT", sumLeft}, {"SUM_COMPUTED", sumComputed},
+		{"SUM_ADDITIONS", sumAdditions}, {"SUM_CALLS", sumCalls}, {"SUM_PARTNER", sumPartner},
+		{"SUM_ERROR", sumError}, {"SUM_LEFT", sumLeft}, {"SUM_COMPUTED", sumComputed},
 		{"SUM_TRUTH", sumTruth}, {"SUM_LENGTH", sumLength}, {"SUM_VOTES", sumVotes}, {"SUM_POINTS", sumPoints},
 		{"NUM_GAPS", numGaps}, {"VOTE_PERIOD", votePeriod}, {"FUNCTION_CASES", cases.String()},
 	} {

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"math"
@@ -49,7 +50,10 @@ type Tally struct {
 	Length          uint64
 	// Errors and Lefts are the same for lengths from 2^i.
 	Errors, Lefts [64]float64
-	votes         [numGaps]uint64
+	// Partner is for some other code that adds to the same sum in memory, or nil.
+	Partner *Tally
+	partner int64
+	votes   [numGaps]uint64
 }
 
 // MayLose reports whether a sum in memory, of which the first run only samples the additions,
@@ -121,6 +125,11 @@ func (p *Plan) Read(path string) error {
 	for _, s := range p.samples {
 		s.finish()
 	}
+	for _, t := range p.tallies {
+		if i, isFound := slices.BinarySearchFunc(p.tallies, t.partner-1, func(other *Tally, offset int64) int { return cmp.Compare(other.offset, offset) }); isFound {
+			t.Partner = p.tallies[i]
+		}
+	}
 	return nil
 }
 
@@ -190,6 +199,7 @@ func (t *Tally) merge(record []uint64) {
 	if real(sumError) > t.Error || real(sumError) == t.Error && real(sumComputed) > t.Computed {
 		t.Error, t.Left, t.Computed, t.Truth, t.Length = real(sumError), real(sumLeft), real(sumComputed), real(sumTruth), record[sumLength]
 	}
+	t.partner = max(t.partner, int64(record[sumPartner]))
 	for i := range t.votes {
 		t.votes[i] += record[sumVotes+i]
 	}

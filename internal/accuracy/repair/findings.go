@@ -66,6 +66,20 @@ func (c *comparison) isConfirmed() bool {
 	return len(lossy) > 0 && 10*len(failed) <= len(lossy)
 }
 
+// hasShortInputs reports whether all inputs leave their last bits unused. A sum that fills them has
+// been rounded, even if its error did not come along, as it does not through an atomic addition.
+func (c *comparison) hasShortInputs(in *instance) bool {
+	const spare = 16
+	for _, row := range c.rows {
+		for i, leaf := range in.Leaves {
+			if leaf.Kind != lift.Constant && leaf.Format.Ordinal(row[i])%spare != 0 {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // worst returns the execution that loses most.
 func (c *comparison) worst() int { return slices.Index(c.before, slices.Max(c.before)) }
 
@@ -118,7 +132,7 @@ func (s *study) judgeExpressions() []*verdict {
 func (s *study) judgeExpression(e *expression) *verdict {
 	first := e.instances[0]
 	best := s.compare(first, nil)
-	if len(best.lossy()) > 0 && !best.isConfirmed() {
+	if len(best.lossy()) > 0 && (!best.isConfirmed() || first.IsOnePassVariance() && !best.hasShortInputs(first)) {
 		return s.blameUpstream(e, best)
 	} else if first.IsIllConditioned && len(best.lossy()) == 0 {
 		return nil

@@ -1,12 +1,15 @@
 package repair
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
 	"slices"
 	"strconv"
 
+	"github.com/whet-compiler/whet/internal/accuracy/lift"
+	"github.com/whet-compiler/whet/internal/accuracy/patch"
 	"github.com/whet-compiler/whet/internal/accuracy/probe"
 )
 
@@ -40,21 +43,74 @@ func (u *sum) tally() *probe.Tally {
 	return u.module.observed.Sums[u.index]
 }
 
-// judgeSums reports each place once, for its worst copy.
+func (u *sum) lifted() *lift.Sum { return u.module.Sums[u.index] }
+
+// groups joins the code that adds to one sum in memory, and the copies of one piece of code. Each group starts with its worst.
+func (s *study) groups() (groups [][]*sum) {
+	slices.SortStableFunc(s.sums, func(a, b *sum) int { return cmp.Compare(b.tally().Error, a.tally().Error) })
+	leaders, firsts := map[*probe.Tally]*probe.Tally{}, map[lift.Place]*probe.Tally{}
+	leader := func(t *probe.Tally) *probe.Tally {
+		for leaders[t] != nil {
+			t = leaders[t]
+		}
+		return t
+	}
+	for _, u := range s.sums {
+		place := u.lifted().Steps[0].Place
+		for _, other := range []*probe.Tally{u.tally().Partner, firsts[place]} {
+			if other != nil && leader(other) != leader(u.tally()) {
+				leaders[leader(u.tally())] = leader(other)
+			}
+		}
+		if place.Line > 0 {
+			firsts[place] = u.tally()
+		}
+	}
+	indices := map[*probe.Tally]int{}
+	for _, u := range s.sums {
+		i, isKnown := indices[leader(u.tally())]
+		if !isKnown {
+			i, indices[leader(u.tally())], groups = len(groups), len(groups), append(groups, nil)
+		}
+		if place := u.lifted().Steps[0].Place; !slices.ContainsFunc(groups[i], func(other *sum) bool { return other.lifted().Steps[0].Place == place }) {
+			groups[i] = append(groups[i], u)
+		}
+	}
+	return groups
+}
+
 func (s *study) judgeSums(expressions []*verdict) (verdicts []*verdict) {
-	slices.SortStableFunc(s.sums, func(a, b *sum) int { return int(ulpsToBits(b.tally().Error)*10) - int(ulpsToBits(a.tally().Error)*10) })
-	for i, u := range s.sums {
-		place := u.module.Sums[u.index].Steps[0].Place
-		isRepeat := place.Line > 0 && slices.ContainsFunc(s.sums[:i], func(other *sum) bool { return other.module.Sums[other.index].Steps[0].Place == place })
-		if !isRepeat && ulpsToBits(u.tally().Error) > s.MinBits {
-			verdicts = append(verdicts, s.judgeSum(u, expressions))
+	for _, group := range s.groups() {
+		if ulpsToBits(group[0].tally().Error) > s.MinBits {
+			verdicts = append(verdicts, s.judgeSum(group, expressions))
 		}
 	}
 	return verdicts
 }
 
-func (s *study) judgeSum(u *sum, expressions []*verdict) *verdict {
-	lifted, tally := u.module.Sums[u.index], u.tally()
+// compensate returns one patch for all the code that adds to a sum.
+func (s *study) compensate(group []*sum) (*patch.Patch, error) {
+	const maxPlaces = 12
+	if len(group) > maxPlaces {
+		return nil, fmt.Errorf("it is added to in %d places", len(group))
+	}
+	length, whole := group[0].tally().Length, new(patch.Patch)
+	byPlace := func(a, b *sum) int { return a.lifted().Steps[0].Place.Compare(b.lifted().Steps[0].Place) }
+	for _, u := range slices.SortedFunc(slices.Values(group), byPlace) {
+		// A sum that is far longer than what one call adds to it goes on from call to call.
+		tally := u.tally()
+		part, err := s.sources.BindSum(u.lifted()).Compensate(tally.Calls > 0 && length > 16*(tally.Additions/tally.Calls))
+		if err != nil {
+			return nil, err
+		}
+		whole.Add(part)
+	}
+	return whole, nil
+}
+
+func (s *study) judgeSum(group []*sum, expressions []*verdict) *verdict {
+	u := group[0]
+	lifted, tally := u.lifted(), u.tally()
 	code, place, format := s.sources.BindSum(lifted), lifted.Steps[0].Place, lifted.Format
 	bits, left := min(ulpsToBits(tally.Error), float64(format.Digits())), ulpsToBits(tally.Left)
 	v := &verdict{Finding: Finding{
@@ -64,6 +120,9 @@ func (s *study) judgeSum(u *sum, expressions []*verdict) *verdict {
 		Example:   Example{[]string{strconv.FormatUint(tally.Length, 10)}, format.Text(tally.Computed), format.Text(tally.Truth)},
 		Variables: []Variable{{"terms", 1, float64(tally.Length)}},
 	}}
+	for _, other := range group[1:] {
+		v.Executions += other.tally().Additions
+	}
 	switch spoilt := slices.IndexFunc(expressions, func(other *verdict) bool { return other.Cause == Upstream && other.reads(code.Name()) }); {
 	case s.OnlyMeasure:
 	case tally != u.precise:
@@ -74,10 +133,9 @@ func (s *study) judgeSum(u *sum, expressions []*verdict) *verdict {
 		v.Advice = "A compensated sum would not help: the terms are as inaccurate as their sum."
 	default:
 		before, after := s.sumCycles(format)
-		v.Fix = newFix(code.Describe(), left, before, after, tally.Additions)
+		v.Fix = newFix(code.Describe(), left, before, after, v.Executions)
 		var err error
-		// A sum that is far longer than what one call adds to it goes on from call to call.
-		if v.patch, err = code.Compensate(tally.Calls > 0 && tally.Length > 16*(tally.Additions/tally.Calls)); err != nil {
+		if v.patch, err = s.compensate(group); err != nil {
 			v.Fix.Obstacle = err.Error()
 		}
 	}

@@ -98,22 +98,28 @@ func (m *mender) remotePoints() []sample.Point {
 	return points
 }
 
-// limits returns inputs that are infinite, NaN or at a pole, each with the original's result for its truth.
-// An infinite result need be kept only if such inputs can also give a finite one, as -inf does in log(exp(a) + exp(b)).
-func (m *mender) limits() (points []sample.Point) {
-	var inputs [][]float64
-	base := m.observed[len(m.observed)/2].Inputs
-	for _, value := range []float64{math.Inf(1), math.Inf(-1), math.NaN(), 0, 1, -1} {
-		for i := range base {
-			for j := range base[:i+1] {
-				if !m.isFixed(i) && !m.isFixed(j) {
-					changed := slices.Clone(base)
-					changed[i], changed[j] = value, value
-					inputs = append(inputs, changed)
+// corners returns an observed input, and one of moderate size, with one or two variables at a value where formulas break down.
+func (m *mender) corners() (inputs [][]float64) {
+	observed := m.observed[len(m.observed)/2].Inputs
+	for _, base := range [][]float64{observed, m.confine(slices.Repeat([]float64{0.75}, len(observed)))} {
+		for _, value := range []float64{math.Inf(1), math.Inf(-1), math.NaN(), 0, 1, -1} {
+			for i := range base {
+				for j := range base[:i+1] {
+					if changed := slices.Clone(base); !m.isFixed(i) && !m.isFixed(j) {
+						changed[i], changed[j] = value, value
+						inputs = append(inputs, changed)
+					}
 				}
 			}
 		}
 	}
+	return inputs
+}
+
+// limits returns the corners, each with the original's result for its truth if it has no other.
+// An infinite result need be kept only if such inputs can also give a finite one, as -inf does in log(exp(a) + exp(b)).
+func (m *mender) limits() (points []sample.Point) {
+	inputs := m.corners()
 	results := m.arithmetic.On(inputs).Values(m.original.formula)
 	allowed := m.arithmetic.On(inputs).Values(m.problem.Pre)
 	isAbsorbed := map[[2]float64]bool{}

@@ -39,7 +39,9 @@ struct shadow {
 struct tally {
   double last, lost, magnitude, inherited, compensated, carry;
   uint64_t count;
+  // For a sum in memory: where it is, and the record of the last code to add to it.
   void *address;
+  uint64_t adder;
 };
 
 enum { SHADOW_BITS = 25, TALLY_BITS = 20, PASSING_BITS = 10 };
@@ -147,7 +149,7 @@ static void check(word *record, const struct tally *sum, int digits) {
 void whet_probe_add(uint64_t offset, struct tally *sum, int digits, double before, double term, double result, double term_error) {
   word *record = record_at(offset);
   record[SUM_ADDITIONS].bits++;
-  if (before != sum->last) *sum = (struct tally){.magnitude = fabs(before), .compensated = before, .address = sum->address};
+  if (before != sum->last) *sum = (struct tally){.magnitude = fabs(before), .compensated = before, .address = sum->address, .adder = offset};
   double total = before + term, part = total - before;
   sum->lost += (before - (total - part)) + (term - part) + (total - result);
   sum->magnitude += fabs(term);
@@ -168,6 +170,8 @@ void whet_probe_enter(uint64_t offset) { record_at(offset)[SUM_CALLS].bits++; }
 void whet_probe_add_at(uint64_t offset, void *address, int digits, double before, double term, double result, double term_error) {
   struct tally *sum = &tallies[(uintptr_t)address / (digits < 53 ? 4 : 8) & ((1 << TALLY_BITS) - 1)];
   if (sum->address != address) sum->address = address, sum->last = NAN;
+  if (before == sum->last && sum->adder != offset) record_at(offset)[SUM_PARTNER].bits = sum->adder + 1;
+  sum->adder = offset;
   whet_probe_add(offset, sum, digits, before, term, result, term_error);
 }
 

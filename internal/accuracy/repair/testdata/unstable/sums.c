@@ -16,9 +16,15 @@ static double elapsed(double step, double limit) {
     return time;
 }
 
+static void note(const struct meter *m) { if (m->ticks < 0) puts("overflow"); }
+
 static void measure(struct meter *m, int n) {
-    for (int i = 0; i < n; i++)
+    for (int i = 0; i < n; i++) {
         m->energy += 0.3f;
+        m->ticks++;
+        note(m);
+        m->energy += 0.3f;
+    }
 }
 
 int main(void) {
@@ -31,7 +37,7 @@ int main(void) {
     for (int i = 0; i < 800000; i++) {
         bins[i % 4] += 0.1f;
     }
-    measure(&m, 500000);
+    measure(&m, 250000);
     printf("%.17g\n%.9g\n%.9g\n%.9g\n", elapsed(0.1, 1999999), m.energy, bins[3], odometer);
     return 0;
 }
