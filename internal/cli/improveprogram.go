@@ -133,6 +133,9 @@ func printFinding(to io.Writer, finding repair.Finding, withPatch bool) {
 	}
 	if fix != nil {
 		line("Confirmed:", "%.1f bits are left, against a run in higher precision", fix.Bits)
+		if finding.Advice != "" {
+			line("", "%s", finding.Advice)
+		}
 		line("Cost:", "%.3g cycles for %.3g, or %s in this run", fix.CyclesAfter, fix.CyclesBefore, timeChange(fix.Seconds))
 	}
 	printf(to, "\n")

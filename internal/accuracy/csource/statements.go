@@ -14,7 +14,7 @@ func (f *File) Body(token, line int) (body Span, found bool) {
 
 // Heading returns the first token of the declaration or statement that a token is part of, at its level of brackets.
 func (f *File) Heading(token int) int {
-	for token > 0 && !f.Is(token-1, ";", "{", "}", "(") && !(f.Is(token-1, ":") && f.Is(token-2, "public", "private", "protected")) {
+	for token > 0 && !f.Is(token-1, ";", "{", "}", "(") && !f.Is(token-2, "public", "private", "protected") {
 		token = f.Previous(token-1) + 1
 	}
 	return token

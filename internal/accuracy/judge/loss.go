@@ -121,7 +121,7 @@ func (t *trial) isWorthAsking(l *Loss) bool {
 	switch {
 	case op == expr.Sin || op == expr.Cos || op == expr.Tan || l.Site.IsOnlyCompared || isDrift:
 		return false
-	case l.IsOnePassVariance():
+	case l.IsOnePassVariance() || l.IsFiniteDifference():
 		return true
 	case (isMagnitude || t.isSolvedFor(l)) && !l.isDeterminant():
 		return false

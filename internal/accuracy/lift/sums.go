@@ -47,6 +47,11 @@ func carriersFrom(loop *analysis.Loop, phi *ir.Value) map[*ir.Value]bool {
 func (s *scan) findVariableSum(loop *analysis.Loop, phi *ir.Value) {
 	carries, carriers := carriersFrom(loop, phi), []*ir.Value{phi}
 	sum := &Sum{Format: FormatOf(phi.Type), Name: s.nameOf(phi), Depth: loop.Depth}
+	for _, edge := range phi.Block.Preds {
+		if !loop.Contains(edge.Block) {
+			sum.Entries = append(sum.Entries, edge.Block)
+		}
+	}
 	for i := 0; i < len(carriers); i++ {
 		v := carriers[i]
 		var sources []*ir.Value

@@ -120,6 +120,18 @@ func (t *Term) IsSameAs(other *Term) bool {
 		slices.EqualFunc(t.Args, other.Args, (*Term).IsSameAs)
 }
 
+// IsNeverNegative reports whether a term's form shows that.
+func (t *Term) IsNeverNegative() bool {
+	switch t = t.Computed(); t.Op {
+	case expr.Exp, expr.Sqrt, expr.Fabs, expr.Hypot, expr.Cosh:
+		return true
+	case expr.Add, expr.Mul, expr.Div:
+		a, b := t.Args[0].Computed(), t.Args[1].Computed()
+		return t.Op == expr.Mul && a.IsSameAs(b) || a.IsNeverNegative() && (a == b || b.IsNeverNegative())
+	}
+	return t.Kind == Constant && t.Number >= 0
+}
+
 // Node returns a term that is no input as a real formula, given those of its arguments.
 func (t *Term) Node(g *expr.Graph, nodes map[*Term]*expr.Node) *expr.Node {
 	switch t.Kind {
@@ -162,6 +174,8 @@ type Sum struct {
 	// Store is nil for a variable. Depth is then that of the outermost loop that only adds to it.
 	Store *ir.Value
 	Depth int
+	// Entries are the blocks from which that loop is entered.
+	Entries []*ir.Block
 }
 
 // Step is one addition to a sum: Result is Before plus or minus Term, rounded.

@@ -30,6 +30,12 @@ type instrumenter struct {
 func (p *Plan) Observe(lifted *lift.Lifted, isDevice bool) Observed {
 	in := &instrumenter{plan: p, inline: !isDevice, slabs: map[*ir.Func]*ir.Value{}}
 	observed := Observed{make([]*Samples, len(lifted.Sites)), make([]*Tally, len(lifted.Sums))}
+	states := make([]*ir.Value, len(lifted.Sums))
+	for i, sum := range lifted.Sums {
+		if in.inline && sum.Store == nil {
+			states[i] = startWatching(sum)
+		}
+	}
 	polled := in.copyLoops(lifted)
 	// Splitting a block moves what follows, so the last probes go in first.
 	for i, site := range slices.Backward(lifted.Sites) {
@@ -38,10 +44,13 @@ func (p *Plan) Observe(lifted *lift.Lifted, isDevice bool) Observed {
 		}
 	}
 	for i, sum := range slices.Backward(lifted.Sums) {
-		if sum.Store == nil {
-			observed.Sums[i] = in.track(sum)
-		} else {
+		switch {
+		case sum.Store != nil:
 			observed.Sums[i] = in.poll(sum, polled[sum])
+		case in.inline:
+			observed.Sums[i] = in.watch(sum, states[i])
+		default:
+			observed.Sums[i] = in.track(sum)
 		}
 	}
 	return observed
@@ -56,7 +65,7 @@ func mayLose(site *lift.Site) bool {
 		isAddition := t.Op == expr.Add || t.Op == expr.Sub
 		for _, arg := range t.Args {
 			uses[arg]++
-			isPlain = isPlain && !arg.IsTotal && (additions == 0 && !isAddition || uses[arg] == 1) && !(isAddition && arg.Computed().Kind == lift.Constant)
+			isPlain = isPlain && !arg.IsTotal && (additions == 0 && !isAddition || uses[arg] == 1) && (!isAddition || arg.Computed().Kind != lift.Constant)
 		}
 		if isAddition {
 			additions++
@@ -72,10 +81,11 @@ func mayLose(site *lift.Site) bool {
 }
 
 func after(v *ir.Value) ir.Builder {
-	if v.Op == ir.OpPhi || v.Op.IsProjection() {
-		return ir.Before(v.Block.Body()).At(v.Pos)
+	next := v.Next()
+	for next.Op == ir.OpPhi || next.Op.IsProjection() {
+		next = next.Next()
 	}
-	return ir.Before(v.Next()).At(v.Pos)
+	return ir.Before(next).At(v.Pos)
 }
 
 func widen(b ir.Builder, v *ir.Value) *ir.Value {
@@ -119,7 +129,14 @@ func rarely(next *ir.Value, tests []func(ir.Builder) *ir.Value) ir.Builder {
 
 // sample keeps some of the inputs with which an expression runs.
 func (in *instrumenter) sample(root *lift.Term, terms, inputs []*lift.Term) *Samples {
-	b := after(root.Value)
+	b, width := after(root.Value), len(inputs)
+	if in.errorOf != nil {
+		width *= 2
+	}
+	samples, entry := in.plan.newSamples(len(inputs), width), "observe"
+	if in.inline && !mayMagnify(terms) {
+		b = in.skipInRange(b, samples.offset, root, terms)
+	}
 	values, hash := make([]*ir.Value, len(inputs)), b.Const(ir.I64, 1)
 	for i, input := range inputs {
 		values[i] = widen(b, input.Value)
@@ -132,7 +149,6 @@ func (in *instrumenter) sample(root *lift.Term, terms, inputs []*lift.Term) *Sam
 			values = append(values, in.errorOf(b, input.Value))
 		}
 	}
-	samples, entry := in.plan.newSamples(len(inputs), len(values)), "observe"
 	if in.inline {
 		b, entry = in.filter(b, samples.offset, bucket, hash, values), "keep"
 	}
@@ -142,6 +158,35 @@ func (in *instrumenter) sample(root *lift.Term, terms, inputs []*lift.Term) *Sam
 	}
 	callRuntime(b, entry, ir.Void, b.Const(ir.I64, samples.offset), bucket, hash, b.Const(ir.I32, int64(len(inputs))), b.Const(ir.I32, int64(len(values))), buffer)
 	return samples
+}
+
+// mayMagnify reports whether some sum or function can magnify a rounding error. If none can, only overflow and underflow lose bits.
+func mayMagnify(terms []*lift.Term) bool {
+	isRounded := func(t *lift.Term) bool {
+		for t.Kind > lift.Narrowing || t.Op == expr.Neg || t.Op == expr.Fabs {
+			t = t.Args[0]
+		}
+		return t.Kind > lift.Constant
+	}
+	return slices.ContainsFunc(terms, func(t *lift.Term) bool {
+		return (t.Op.IsSum() && !t.IsNeverNegative() || t.Op.IsLibrary()) && slices.ContainsFunc(t.Args, isRounded)
+	})
+}
+
+// skipInRange returns the place that is reached only if a value is out of range. The other executions are only counted.
+func (in *instrumenter) skipInRange(b ir.Builder, offset int64, root *lift.Term, terms []*lift.Term) ir.Builder {
+	var tests []func(ir.Builder) *ir.Value
+	for _, t := range ranged(root, terms) {
+		for _, isTiny := range []bool{false, true} {
+			if !isTiny || t != root {
+				tests = append(tests, func(b ir.Builder) *ir.Value { return isOutOfRange(b, t.Value, isTiny) })
+			}
+		}
+	}
+	record := in.record(b, offset)
+	b = rarely(increment(b, record).Next().Next(), tests)
+	b.Store(record, b.BinaryConst(ir.OpSub, b.Load(ir.I64, record, wordSize), 1), wordSize)
+	return b
 }
 
 // filter counts an execution, and returns the place that is reached if one of its keys, as the runtime computes them, is a new best.
@@ -176,7 +221,7 @@ func danger(b ir.Builder, root *lift.Term, terms []*lift.Term) *ir.Value {
 		return b.BinaryConst(ir.OpLShr, b.BinaryConst(ir.OpShl, b.Reinterpret(ir.I64, widen(b, v)), 1), 53)
 	}
 	isRounded := func(t *lift.Term) bool { return t.Kind > lift.Constant && t.Value != nil && slices.Contains(terms, t) }
-	drop, watched := b.Zero(ir.I64), []*lift.Term{root}
+	drop := b.Zero(ir.I64)
 	for _, t := range terms {
 		if t.Value == nil {
 			continue
@@ -189,28 +234,40 @@ func danger(b ir.Builder, root *lift.Term, terms []*lift.Term) *ir.Value {
 		case first < 0:
 		case t.Op == expr.Pow && t.Args[1].Value != nil:
 			drop = b.Binary(ir.OpSMax, drop, b.BinaryConst(ir.OpSub, exponent(t.Args[1].Value), 1023))
-		case t.Op.IsSum() || t.Op.IsLibrary() || t.Kind == lift.Call:
+		case t.Op.IsSum() && !t.IsNeverNegative() || t.Op.IsLibrary() || t.Kind == lift.Call:
 			drop = b.Binary(ir.OpSMax, drop, b.Binary(ir.OpSub, exponent(args[first].Value), exponent(t.Value)))
-		}
-		for _, arg := range args {
-			if (t.Op == expr.Div || t.Op == expr.Sqrt || t.Op == expr.Log) && isRounded(arg) && !slices.Contains(watched, arg) {
-				watched = append(watched, arg)
-			}
 		}
 	}
 	level := b.BinaryConst(ir.OpUMin, b.BinaryConst(ir.OpLShr, drop, 1), numLevels-3)
+	watched := ranged(root, terms)
+	for _, t := range watched[1:] {
+		level = b.Select(isOutOfRange(b, t.Value, true), b.Const(ir.I64, numLevels-2), level)
+	}
 	for _, t := range watched {
-		level = b.Binary(ir.OpUMax, level, rangeLevel(b, t.Value, t != root))
+		level = b.Select(isOutOfRange(b, t.Value, false), b.Const(ir.I64, numLevels-1), level)
 	}
 	return level
 }
 
-// rangeLevel is the top level for a value that is not finite, the one below for a tiny one if that matters, and otherwise 0.
-func rangeLevel(b ir.Builder, v *ir.Value, mindsTiny bool) *ir.Value {
-	format, magnitude := lift.FormatOf(v.Type), b.Unary(ir.OpFAbs, v)
-	level := b.Select(b.Compare(ir.FOLE, magnitude, b.Float(v.Type, format.Max())), b.Zero(ir.I64), b.Const(ir.I64, numLevels-1))
-	if mindsTiny {
-		level = b.Select(b.Compare(ir.FOLT, magnitude, b.Float(v.Type, format.MinNormal())), b.Const(ir.I64, numLevels-2), level)
+// ranged returns the root, and the terms whose overflow or underflow a later operation may undo on paper.
+func ranged(root *lift.Term, terms []*lift.Term) []*lift.Term {
+	watched := []*lift.Term{root}
+	for _, t := range terms {
+		for _, arg := range t.Args {
+			mayUndo := t.Op == expr.Div || t.Op == expr.Sqrt || t.Op == expr.Log
+			if mayUndo && arg.Kind > lift.Constant && arg.Value != nil && slices.Contains(terms, arg) && !slices.Contains(watched, arg) {
+				watched = append(watched, arg)
+			}
+		}
 	}
-	return level
+	return watched
+}
+
+// isOutOfRange tests whether a value is too small to have all its digits, or else whether it is not finite.
+func isOutOfRange(b ir.Builder, v *ir.Value, isTiny bool) *ir.Value {
+	format, magnitude := lift.FormatOf(v.Type), b.Unary(ir.OpFAbs, v)
+	if isTiny {
+		return b.Compare(ir.FOLT, magnitude, b.Float(v.Type, format.MinNormal()))
+	}
+	return b.Compare(ir.FUGT, magnitude, b.Float(v.Type, format.Max()))
 }

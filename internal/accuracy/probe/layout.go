@@ -56,8 +56,9 @@ const (
 	sumPoints = sumVotes + numGaps
 	sumWords  = sumPoints + 2*64
 
-	numGaps    = 64
-	votePeriod = 256
+	numGaps     = 64
+	votePeriod  = 256
+	watchPeriod = 64
 	// tallySize is that of the runtime's struct tally, which starts with the sum's last value.
 	tallySize = 72
 )
@@ -83,7 +84,7 @@ func Runtime() string {
 		{"SUM_ADDITIONS", sumAdditions}, {"SUM_CALLS", sumCalls}, {"SUM_PARTNER", sumPartner},
 		{"SUM_ERROR", sumError}, {"SUM_LEFT", sumLeft}, {"SUM_COMPUTED", sumComputed},
 		{"SUM_TRUTH", sumTruth}, {"SUM_LENGTH", sumLength}, {"SUM_VOTES", sumVotes}, {"SUM_POINTS", sumPoints},
-		{"NUM_GAPS", numGaps}, {"VOTE_PERIOD", votePeriod}, {"FUNCTION_CASES", cases.String()},
+		{"NUM_GAPS", numGaps}, {"VOTE_PERIOD", votePeriod}, {"WATCH_PERIOD", watchPeriod}, {"FUNCTION_CASES", cases.String()},
 	} {
 		fmt.Fprintf(&text, "#define %s %v\n", define.name, define.value)
 	}

@@ -41,7 +41,7 @@ type Sample struct {
 // Tally is what a run shows of a sum. Errors are in ULP of its terms' total magnitude.
 type Tally struct {
 	offset int64
-	// Additions is only a sample of them for a sum in memory, in the first run. Calls counts those of its function, in the run in higher precision.
+	// Additions is exact only in the run in higher precision. Calls counts those of its function, in the run in higher precision.
 	Additions, Calls uint64
 	// Error is the most that its own rounding has lost, after Length terms. Left is
 	// how far a compensated sum was from the Truth then, in the run in higher precision.

@@ -43,6 +43,55 @@ func (in *instrumenter) track(sum *lift.Sum) *Tally {
 	return tally
 }
 
+// A watched sum's state is what it has lost, its terms' magnitude and their number, a word each.
+const lostWord, magnitudeWord, countWord = 0, 1, 2
+
+func stateWord(b ir.Builder, state *ir.Value, word int64) *ir.Value {
+	return b.Offset(state, word*wordSize)
+}
+
+// startWatching makes the state for watch, and clears it wherever the sum's loop is entered.
+func startWatching(sum *lift.Sum) (state *ir.Value) {
+	state = ir.Before(sum.Entries[0].Last()).Alloca(3*wordSize, wordSize)
+	for _, entry := range sum.Entries {
+		b := ir.Before(entry.Last())
+		b.Store(stateWord(b, state, lostWord), b.Zero(lift.TypeOf(sum.Format)), wordSize)
+		b.Store(stateWord(b, state, magnitudeWord), b.Zero(lift.TypeOf(sum.Format)), wordSize)
+		b.Store(stateWord(b, state, countWord), b.Zero(ir.I64), wordSize)
+	}
+	return state
+}
+
+// watch is a quick track for a sum in a variable. It works in registers, and is exact once the sum is larger than its terms.
+func (in *instrumenter) watch(sum *lift.Sum, state *ir.Value) *Tally {
+	tally, t := in.plan.newTally(), lift.TypeOf(sum.Format)
+	for _, step := range sum.Steps {
+		b, term := after(step.Result), step.Term
+		if step.IsSubtraction {
+			term = b.Unary(ir.OpFNeg, term)
+		}
+		addTo := func(word int64, x *ir.Value) *ir.Value {
+			total := b.Binary(ir.OpFAdd, b.Load(t, stateWord(b, state, word), wordSize), convert(b, x, t))
+			b.Store(stateWord(b, state, word), total, wordSize)
+			return total
+		}
+		lost := addTo(lostWord, b.Binary(ir.OpFSub, term, b.Binary(ir.OpFSub, convert(b, step.Result, term.Type), step.Before)))
+		magnitude := addTo(magnitudeWord, b.Unary(ir.OpFAbs, term))
+		count := increment(b, stateWord(b, state, countWord))
+		b = whenMultiple(count, watchPeriod)
+		callRuntime(b, "look", ir.Void, b.Const(ir.I64, tally.offset), b.Const(ir.I32, int64(sum.Format.Digits())),
+			widen(b, step.Result), widen(b, lost), widen(b, magnitude), count)
+	}
+	return tally
+}
+
+// whenMultiple returns a place that is reached when a count that increment has returned is a multiple of a power of two.
+func whenMultiple(count *ir.Value, period int64) ir.Builder {
+	return rarely(count.Next().Next(), []func(ir.Builder) *ir.Value{func(b ir.Builder) *ir.Value {
+		return b.Compare(ir.EQ, b.BinaryConst(ir.OpAnd, count, period-1), b.Zero(ir.I64))
+	}})
+}
+
 // poll samples the additions to a sum in memory. Following each would cost too much: every matrix product has them.
 // In a loop that has a plain copy, weight is the number of its runs that this one stands for.
 func (in *instrumenter) poll(sum *lift.Sum, weight *ir.Value) *Tally {
@@ -54,11 +103,7 @@ func (in *instrumenter) poll(sum *lift.Sum, weight *ir.Value) *Tally {
 		period = votePeriod / maxSkipped
 	}
 	if in.inline {
-		count := increment(b, in.record(b, tally.offset+sumAdditions*wordSize))
-		isDue := func(b ir.Builder) *ir.Value {
-			return b.Compare(ir.EQ, b.BinaryConst(ir.OpAnd, count, period-1), b.Zero(ir.I64))
-		}
-		b, entry = rarely(count.Next().Next(), []func(ir.Builder) *ir.Value{isDue}), "vote"
+		b, entry = whenMultiple(increment(b, in.record(b, tally.offset+sumAdditions*wordSize)), period), "vote"
 	}
 	callRuntime(b, entry, ir.Void, b.Const(ir.I64, tally.offset), widen(b, step.Before), signedTerm(b, step, step.Term), weight)
 	return tally

@@ -96,7 +96,7 @@ func (e *expression) problem(in *instance, format expr.Format) (*expr.Problem, m
 	g := expr.NewGraph(format)
 	nodes, pre := e.nodes(in, g), g.Named("TRUE")
 	for _, leaf := range in.Leaves {
-		if leaf.Kind > lift.Constant && isNeverNegative(leaf) {
+		if leaf.Kind > lift.Constant && leaf.IsNeverNegative() {
 			pre = pre.Apply(expr.And, g.Int(0).Apply(expr.LessEqual, nodes[leaf]))
 		}
 	}
@@ -118,16 +118,6 @@ func (e *expression) problem(in *instance, format expr.Format) (*expr.Problem, m
 		}
 	}
 	return &expr.Problem{Variables: e.binding.Variables(), Graph: g, Body: nodes[in.Root], Spec: nodes[in.Root], Pre: pre}, nodes
-}
-
-func isNeverNegative(t *lift.Term) bool {
-	switch t = t.Computed(); t.Op {
-	case expr.Exp, expr.Sqrt, expr.Fabs, expr.Hypot, expr.Cosh:
-		return true
-	case expr.Add, expr.Mul, expr.Div:
-		return t.Op == expr.Mul && t.Args[0].Computed() == t.Args[1].Computed() || isNeverNegative(t.Args[0]) && isNeverNegative(t.Args[1])
-	}
-	return t.Kind == lift.Constant && t.Number >= 0
 }
 
 // relation returns nil for a condition that says nothing of the order.

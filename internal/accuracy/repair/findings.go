@@ -16,11 +16,13 @@ type comparison struct {
 	weights                        []uint64
 	results, truths, before, after []float64
 	minBits                        float64
+	format                         expr.Format
 }
 
 // measure takes the results that a repair gives, if any. Precise has the rows with their inputs' errors, if those are known.
 func (s *study) measure(in *instance, rows, precise [][]float64, weights []uint64, repaired []float64) *comparison {
-	c := &comparison{rows: rows, weights: weights, results: s.judge.Results(in.Formula, rows), truths: s.judge.Truths(in.Formula, precise), minBits: s.MinBits}
+	c := &comparison{rows: rows, weights: weights, minBits: s.MinBits, format: in.Format}
+	c.results, c.truths = s.judge.Results(in.Formula, rows), s.judge.Truths(in.Formula, precise)
 	if repaired == nil {
 		repaired = c.results
 	}
@@ -56,14 +58,15 @@ func (c *comparison) lossy() (indices []int) {
 	return indices
 }
 
-// isConfirmed reports whether much of what is lost is won back, in nine executions of ten that lose too much.
+// isConfirmed reports whether much of what is lost is won back, in the worst case or in nine of ten that lose too much.
 func (c *comparison) isConfirmed() bool {
-	const goodBits, goodGain = 3, 12
+	const goodBits = 3
+	goodGain := float64(c.format.Digits() / 6)
 	lossy := c.lossy()
 	failed := slices.DeleteFunc(slices.Clone(lossy), func(i int) bool {
-		return c.after[i] <= max(min(goodBits, c.minBits), c.before[i]/3, c.before[i]-goodGain)
+		return c.after[i] <= max(min(goodBits, c.minBits), c.before[i]/3)
 	})
-	return len(lossy) > 0 && 10*len(failed) <= len(lossy)
+	return len(lossy) > 0 && (10*len(failed) <= len(lossy) || slices.Max(c.after) <= slices.Max(c.before)-goodGain)
 }
 
 // hasShortInputs reports whether all inputs leave their last bits unused. A sum that fills them has
@@ -83,12 +86,13 @@ func (c *comparison) hasShortInputs(in *instance) bool {
 // worst returns the execution that loses most.
 func (c *comparison) worst() int { return slices.Index(c.before, slices.Max(c.before)) }
 
-func (c *comparison) mean() float64 {
+// mean takes the executions that no sample stands for to lose nothing.
+func (c *comparison) mean(executions uint64) float64 {
 	var sum, total float64
 	for i, weight := range c.weights {
 		sum, total = sum+float64(weight)*c.before[i], total+float64(weight)
 	}
-	return sum / max(1, total)
+	return sum / max(1, total, float64(executions))
 }
 
 func tenths(x float64) float64 { return math.Round(10*x) / 10 }
@@ -149,7 +153,9 @@ func (s *study) judgeExpression(e *expression) *verdict {
 	v := s.describe(e, local)
 	switch {
 	case isConfirmed:
-		s.addFix(v, e, left)
+		if s.addFix(v, e, left); left > s.MinBits {
+			v.Advice = "What is left was lost before, in computing its inputs."
+		}
 	case s.OnlyMeasure:
 	case len(best.rows) == 0:
 		v.Advice = "No repair is offered, since no run in higher precision came here to confirm one."
@@ -238,7 +244,7 @@ func (s *study) describe(e *expression, c *comparison) *verdict {
 	}
 	v := &verdict{Finding: Finding{
 		File: place.File, Line: place.Line, Column: place.Column, Function: first.Site.Function.Name, Type: typeName(first.Format),
-		Expression: e.text(first.Root), Operation: e.text(first.Origin), Bits: tenths(c.before[worst]), MeanBits: tenths(c.mean()),
+		Expression: e.text(first.Root), Operation: e.text(first.Origin), Bits: tenths(c.before[worst]), MeanBits: tenths(c.mean(first.Executions)),
 		Example:   Example{Inputs: []string{}, Computed: first.Format.Text(c.results[worst]), Truth: first.Format.Text(c.truths[worst])},
 		Variables: []Variable{},
 	}}

@@ -57,7 +57,7 @@ type Finding struct {
 	Variables []Variable `json:"variables"`
 	// Points are the sampled executions. Those of a sum have one input, the number of terms.
 	Points []Point `json:"points"`
-	// Fix is nil if there is none, and Advice then says what else may help.
+	// Fix is nil if there is none. Advice says why, or what it leaves undone.
 	Fix    *Fix   `json:"fix,omitempty"`
 	Advice string `json:"advice,omitempty"`
 }

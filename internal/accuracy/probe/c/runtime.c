@@ -131,7 +131,8 @@ static inline double rounded(double x, int digits) { return digits < 53 ? (float
 
 // The error of a sum is measured in units of the last place of its terms' total magnitude, so cancellation counts for nothing.
 static void check(word *record, const struct tally *sum, int digits) {
-  double unit = ldexp(1, exponent(sum->magnitude) - 1022 - digits), error = fabs(sum->lost) / unit;
+  double unit = (word){.bits = (uint64_t)exponent(sum->magnitude) << 52}.real / (1ull << (digits - 1)), error = fabs(sum->lost) / unit;
+  if (!(error < INFINITY)) return;
   double left = fabs(sum->last - sum->compensated + sum->lost + sum->inherited) / unit;
   word *point = record + SUM_POINTS + 2 * (63 - __builtin_clzll(sum->count));
   if (error > point[0].real) point[0].real = error;
@@ -143,6 +144,13 @@ static void check(word *record, const struct tally *sum, int digits) {
     record[SUM_TRUTH].real = sum->last + (sum->lost + sum->inherited);
     record[SUM_LENGTH].bits = sum->count;
   }
+}
+
+void whet_probe_look(uint64_t offset, int digits, double last, double lost, double magnitude, uint64_t count) {
+  word *record = record_at(offset);
+  record[SUM_ADDITIONS].bits += WATCH_PERIOD;
+  struct tally sum = {.last = last, .lost = lost, .magnitude = magnitude > fabs(last) ? magnitude : fabs(last), .count = count};
+  if (isfinite(last)) check(record, &sum, digits);
 }
 
 // A sum starts afresh whenever its variable does not hold what the last addition left there.
