@@ -166,7 +166,7 @@ func mayMagnify(terms []*lift.Term) bool {
 		for t.Kind > lift.Narrowing || t.Op == expr.Neg || t.Op == expr.Fabs {
 			t = t.Args[0]
 		}
-		return t.Kind > lift.Constant
+		return t.Kind > lift.Constant || t.ResultOf != nil
 	}
 	return slices.ContainsFunc(terms, func(t *lift.Term) bool {
 		return (t.Op.IsSum() && !t.IsNeverNegative() || t.Op.IsLibrary()) && slices.ContainsFunc(t.Args, isRounded)

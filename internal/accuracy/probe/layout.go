@@ -63,6 +63,9 @@ const (
 	tallySize = 72
 )
 
+// The errors of floats in memory are in a table of 2^shadowBits values and errors, by address. Those of doubles follow in another.
+const shadowBits = 25
+
 //go:embed c/runtime.c
 var runtimeSource string
 
@@ -84,7 +87,8 @@ func Runtime() string {
 		{"SUM_ADDITIONS", sumAdditions}, {"SUM_CALLS", sumCalls}, {"SUM_PARTNER", sumPartner},
 		{"SUM_ERROR", sumError}, {"SUM_LEFT", sumLeft}, {"SUM_COMPUTED", sumComputed},
 		{"SUM_TRUTH", sumTruth}, {"SUM_LENGTH", sumLength}, {"SUM_VOTES", sumVotes}, {"SUM_POINTS", sumPoints},
-		{"NUM_GAPS", numGaps}, {"VOTE_PERIOD", votePeriod}, {"WATCH_PERIOD", watchPeriod}, {"FUNCTION_CASES", cases.String()},
+		{"NUM_GAPS", numGaps}, {"VOTE_PERIOD", votePeriod}, {"WATCH_PERIOD", watchPeriod}, {"SHADOW_BITS", shadowBits},
+		{"FUNCTION_CASES", cases.String()},
 	} {
 		fmt.Fprintf(&text, "#define %s %v\n", define.name, define.value)
 	}

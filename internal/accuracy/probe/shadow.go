@@ -24,7 +24,7 @@ type Watch struct {
 }
 
 // Confirm makes a module compute in higher precision too, and watches some expressions and, by index, some sums.
-func (p *Plan) Confirm(lifted *lift.Lifted, watches []Watch, sums []int) Observed {
+func (p *Plan) Confirm(lifted *lift.Lifted, isDevice bool, watches []Watch, sums []int) Observed {
 	// Until the errors are computed, a freeze of a value stands for its error.
 	isRequest := map[*ir.Value]bool{}
 	in := &instrumenter{plan: p, errorOf: func(b ir.Builder, v *ir.Value) *ir.Value {
@@ -53,7 +53,7 @@ func (p *Plan) Confirm(lifted *lift.Lifted, watches []Watch, sums []int) Observe
 		pair[0].ReplaceUses(pair[1])
 	}
 	for _, f := range lifted.Module.Funcs() {
-		(&shadower{errors: map[*ir.Value]*ir.Value{}, isRequest: isRequest, rounders: lifted.Rounders}).function(f)
+		(&shadower{errors: map[*ir.Value]*ir.Value{}, isRequest: isRequest, rounders: lifted.Rounders, inline: !isDevice}).function(f)
 	}
 	return observed
 }
@@ -117,6 +117,9 @@ func test(b ir.Builder, op expr.Op, args []*ir.Value) *ir.Value {
 type shadower struct {
 	errors              map[*ir.Value]*ir.Value
 	isRequest, rounders map[*ir.Value]bool
+	// inline has loads read the table of shadows themselves.
+	inline bool
+	table  *ir.Value
 }
 
 // The slots in which errors pass between functions are the arguments' numbers, and from here on the results'.
@@ -205,7 +208,7 @@ func (s *shadower) derive(b ir.Builder, v *ir.Value) *ir.Value {
 	case operands != nil && !lift.IsStepwise(op):
 		return s.operation(b, op, v, operands)
 	case v.Op == ir.OpLoad:
-		return callRuntime(b, "load", ir.F64, v.Arg(0), b.Const(ir.I32, v.Type.Size()), widen(b, v))
+		return s.load(b, v)
 	case v.Op == ir.OpCall && !isOpaque(v) && !v.Has(ir.MustTail), v.Op == ir.OpResult && !isOpaque(v.Arg(0)):
 		return callRuntime(b, "receive", ir.F64, b.Const(ir.I32, firstResultSlot+v.Aux), widen(b, v))
 	case v.Op == ir.OpSelect:
@@ -216,6 +219,22 @@ func (s *shadower) derive(b ir.Builder, v *ir.Value) *ir.Value {
 		return b.Binary(ir.OpFAdd, b.Binary(ir.OpFSub, v.Arg(0), widen(b, v)), errorOf(0))
 	}
 	return nil
+}
+
+// load returns the error that was stored with a value, as the runtime's whet_probe_load does.
+func (s *shadower) load(b ir.Builder, v *ir.Value) *ir.Value {
+	if !s.inline {
+		return callRuntime(b, "load", ir.F64, v.Arg(0), b.Const(ir.I32, v.Type.Size()), widen(b, v))
+	}
+	if s.table == nil {
+		s.table = ir.Before(b.Entry().First()).CallLibrary(device.ProbePrefix+"shadows", ir.Stateless, ir.Ptr)
+	}
+	const entrySize = 2 * wordSize
+	size := v.Type.Size()
+	within := b.BinaryConst(ir.OpAnd, b.Reinterpret(ir.I64, v.Arg(0)), (1<<shadowBits-1)*size)
+	entry := b.Binary(ir.OpPtrAdd, b.Offset(s.table, size/wordSize*entrySize<<shadowBits), b.BinaryConst(ir.OpMul, within, entrySize/size))
+	isCurrent := b.Compare(ir.FOEQ, b.Load(ir.F64, entry, wordSize), widen(b, v))
+	return b.Select(isCurrent, b.Load(ir.F64, b.Offset(entry, wordSize), wordSize), b.Zero(ir.F64))
 }
 
 // pair is a value and its error, as doubles.

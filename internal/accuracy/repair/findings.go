@@ -17,11 +17,12 @@ type comparison struct {
 	results, truths, before, after []float64
 	minBits                        float64
 	format                         expr.Format
+	isIllConditioned               bool
 }
 
 // measure takes the results that a repair gives, if any. Precise has the rows with their inputs' errors, if those are known.
 func (s *study) measure(in *instance, rows, precise [][]float64, weights []uint64, repaired []float64) *comparison {
-	c := &comparison{rows: rows, weights: weights, minBits: s.MinBits, format: in.Format}
+	c := &comparison{rows: rows, weights: weights, minBits: s.MinBits, format: in.Format, isIllConditioned: in.IsIllConditioned}
 	c.results, c.truths = s.judge.Results(in.Formula, rows), s.judge.Truths(in.Formula, precise)
 	if repaired == nil {
 		repaired = c.results
@@ -58,7 +59,8 @@ func (c *comparison) lossy() (indices []int) {
 	return indices
 }
 
-// isConfirmed reports whether much of what is lost is won back, in the worst case or in nine of ten that lose too much.
+// isConfirmed reports whether much of what is lost is won back, in nine executions of ten that lose too much.
+// An unstable formula is worth repairing even if its inputs are rough, as long as the worst case gets better.
 func (c *comparison) isConfirmed() bool {
 	const goodBits = 3
 	goodGain := float64(c.format.Digits() / 6)
@@ -66,7 +68,7 @@ func (c *comparison) isConfirmed() bool {
 	failed := slices.DeleteFunc(slices.Clone(lossy), func(i int) bool {
 		return c.after[i] <= max(min(goodBits, c.minBits), c.before[i]/3)
 	})
-	return len(lossy) > 0 && (10*len(failed) <= len(lossy) || slices.Max(c.after) <= slices.Max(c.before)-goodGain)
+	return len(lossy) > 0 && (10*len(failed) <= len(lossy) || !c.isIllConditioned && slices.Max(c.after) <= slices.Max(c.before)-goodGain)
 }
 
 // hasShortInputs reports whether all inputs leave their last bits unused. A sum that fills them has

@@ -205,7 +205,7 @@ func (s *study) confirm() error {
 		for _, each := range sums {
 			indices = append(indices, each.index)
 		}
-		observed := plan.Confirm(lifted, watches, indices)
+		observed := plan.Confirm(lifted, unit.IsDevice, watches, indices)
 		for i, each := range watched {
 			each.precise = observed.Sites[i]
 		}

@@ -44,7 +44,7 @@ struct tally {
   uint64_t adder;
 };
 
-enum { SHADOW_BITS = 25, TALLY_BITS = 20, PASSING_BITS = 10 };
+enum { TALLY_BITS = 20, PASSING_BITS = 10 };
 static struct shadow *shadows;
 static struct tally *tallies;
 static __thread struct shadow passing[1 << PASSING_BITS] __attribute__((tls_model("initial-exec")));
@@ -191,6 +191,8 @@ static inline struct shadow *shadow_of(const char *address, int size) {
   uintptr_t index = (uintptr_t)address >> (size == 8 ? 3 : 2);
   return &shadows[(index & ((1 << SHADOW_BITS) - 1)) | (uintptr_t)(size == 8) << SHADOW_BITS];
 }
+
+void *whet_probe_shadows(void) { return shadows; }
 
 double whet_probe_load(const char *address, int size, double value) { return error_in(shadow_of(address, size), value); }
 
