@@ -119,6 +119,9 @@ func (s *Session) Sample(program Program, streams Streams, rate int) (*Sampled, 
 	source := symbols.Resolve(run.Recording, run.files)
 	source.TimeNanos, source.DurationNanos = run.start.UnixNano(), int64(run.duration)
 	s.hideScratchPaths(source)
+	if err := s.hideCUDAInternals(source); err != nil {
+		return nil, err
+	}
 	p, err := profile.New(source, "")
 	if err != nil {
 		return nil, err

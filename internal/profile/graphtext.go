@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // nameAndSourceWidth is the room for a function's name and source together.
@@ -30,7 +31,7 @@ func (p *Profile) GraphText() string {
 		g.indexes[function] = fmt.Sprintf("[%d]", i+1)
 		cost := g.costs[function]
 		g.index, g.total, g.self = max(g.index, len(g.indexes[function])), max(g.total, len(g.figure(cost.Total))), max(g.self, len(g.figure(cost.Self)))
-		g.name = max(g.name, len(g.label(function))+len("  100.0%")+1)
+		g.name = max(g.name, len(g.label(function))+len("  100.0%")+1, utf8.RuneCountInString(g.nameAndSource(function)))
 	}
 	g.printHeader(len(p.Functions) - len(shown))
 	if len(shown) == 0 {
@@ -82,22 +83,31 @@ func (g *graphPrinter) printFunction(function int) {
 	for _, l := range slices.Backward(g.callers[function]) {
 		printLink(l)
 	}
-	f := &g.Functions[function]
-	name := ShortName(f.Name)
-	source := "(unknown source)"
-	if f.File != "" || f.Module != "" {
-		const leastRoom = 24
-		source = cutLeft(f.source(), max(nameAndSourceWidth-1-len(name), leastRoom))
-	}
-	g.row(g.indexes[function], g.figure(cost.Total), g.figure(cost.Self), name+" "+source)
+	g.row(g.indexes[function], g.figure(cost.Total), g.figure(cost.Self), g.nameAndSource(function))
 	for _, l := range g.callees[function] {
 		printLink(l)
 	}
 	g.rule("-")
 }
 
+func (g *graphPrinter) nameOf(function int) string {
+	if name := g.Functions[function].Name; name != "[unknown]" {
+		return ShortName(name)
+	}
+	return "???"
+}
+
+func (g *graphPrinter) nameAndSource(function int) string {
+	const leastRoom = 24
+	f, name := &g.Functions[function], g.nameOf(function)
+	if f.File == "" && f.Module == "" {
+		return name + " (unknown source)"
+	}
+	return name + " " + cutLeft(f.source(), max(nameAndSourceWidth-1-len(name), leastRoom))
+}
+
 func (g *graphPrinter) label(function int) string {
-	return ShortName(g.Functions[function].Name) + " " + g.indexes[function]
+	return g.nameOf(function) + " " + g.indexes[function]
 }
 
 func (g *graphPrinter) figure(value int64) string {

@@ -68,6 +68,21 @@ Profiling results
 `)
 }
 
+func TestGraphHoldsNamelessFunctionsAndLongSources(t *testing.T) {
+	p := fromStacks(t, []string{"main>"}, 600)
+	p.Functions[0].File = strings.Repeat("directory/", 9) + "main.c"
+	text := p.GraphText()
+	_, table, _ := strings.Cut(text, "\n\n")
+	for line := range strings.Lines(table) {
+		if len(line)-1 > strings.Index(table, "\n") {
+			t.Errorf("this is wider than the rule: %s", line)
+		}
+	}
+	if !strings.Contains(text, "??? [2]") {
+		t.Error(text)
+	}
+}
+
 func TestOrderAndHiding(t *testing.T) {
 	// rare is minor, but small is all of what tiny does.
 	p := fromStacks(t, []string{"main>leaf", "main>middle>leaf", "main>other", "main>rare", "main>tiny>small"}, 6000, 1000, 2900, 50, 50)
