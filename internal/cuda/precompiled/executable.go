@@ -53,7 +53,8 @@ func Open(path string) (*Executable, error) {
 		}
 	}
 	if e.runtime == "" {
-		return nil, problem(path, "this executable does not use the CUDA runtime").WithHint("run it as it is")
+		return nil, problem(path, "this executable does not use the CUDA runtime").
+			WithHint("whet takes an executable only for its kernels: name the program's sources or objects, or run it as it is")
 	}
 	return e, nil
 }
