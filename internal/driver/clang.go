@@ -72,8 +72,11 @@ func (s *Session) translate(u *unit, extraFlags ...string) (string, error) {
 			flags = append(flags, "-gline-tables-only")
 		}
 		if u.countsPath != "" {
-			// Ending lifetimes would add blocks and branches that the source does not have.
-			flags = slices.Concat(flags, []string{"-Xclang", "-disable-lifetime-markers"}, u.unusedFlags)
+			counting, err := s.flagsForCounting(u)
+			if err != nil {
+				return "", err
+			}
+			flags = append(flags, counting...)
 		}
 		if s.options.Profile {
 			flags = append(flags, "-fdebug-info-for-profiling")

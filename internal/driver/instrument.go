@@ -20,8 +20,13 @@ func (s *Session) compileCounted(u *unit, stage Stage) ([]byte, error) {
 		return nil, problem("%s cannot be counted: coverage is for C, C++, CUDA, LLVM IR and Bril", u.input.Name())
 	}
 	u.positions, u.keepNames = true, true
+	if u.input.Language.Kind != Source {
+		return s.compileIR(u, stage)
+	}
 	whole := *u
-	if u.input.Language.Kind != Source || s.findUnused(&whole) != nil || !whole.hasUnused() {
+	err := s.findUnused(&whole)
+	u.dependencies, u.dependencyFlags = whole.dependencies, whole.dependencyFlags
+	if err != nil || !whole.hasUnused() {
 		return s.compileIR(u, stage)
 	}
 	var messages bytes.Buffer
@@ -64,7 +69,7 @@ func (s *Session) flagsForUnused(u *unit, isDevice bool) ([]string, error) {
 	if isDevice {
 		flags = append(flags, source.DeviceFlags()...)
 	}
-	filter, err := s.scratchFile("filter.txt", []byte(instrument.MappingFilter))
+	filter, err := s.counterFilter()
 	if err != nil {
 		return nil, err
 	}
@@ -78,6 +83,16 @@ func (s *Session) flagsForUnused(u *unit, isDevice bool) ([]string, error) {
 	}
 	path, err := s.scratchFile("unused.h", []byte(header))
 	return []string{"-include", path}, err
+}
+
+func (s *Session) counterFilter() (string, error) {
+	return s.scratchFile("filter.txt", []byte(instrument.CounterFilter))
+}
+
+// flagsForCounting make clang emit all that the source says, and no blocks or branches that end lifetimes.
+func (s *Session) flagsForCounting(u *unit) ([]string, error) {
+	filter, err := s.counterFilter()
+	return slices.Concat(instrument.StatementFlags(filter), []string{"-Xclang", "-disable-lifetime-markers"}, u.unusedFlags), err
 }
 
 // addCounters instruments a unit's host module, and then any device module, if the unit is to count.
@@ -95,9 +110,11 @@ func (s *Session) addCounters(u *unit, module *ir.Module) error {
 		if err != nil {
 			return err
 		}
-		u.counting = instrument.New(module, instrument.Options{
-			Directory: directory, SystemDirectories: s.systemDirectories(u.input), IsBril: u.input.Language.Kind == Bril,
-		})
+		options := instrument.Options{Directory: directory, SystemDirectories: s.systemDirectories(u.input), IsBril: u.input.Language.Kind == Bril}
+		if read := s.streamed[u.input.Path]; read != nil && u.input.Language.Kind == Source {
+			options.Text, _ = read() // it has served clang already
+		}
+		u.counting = instrument.New(module, options)
 	}
 	u.counting.Count(module)
 	if !u.hasUnused() {

@@ -29,8 +29,12 @@ type decisions struct {
 
 func (f *function) describeDecisions() {
 	d, choices := decisions{f, map[site]int32{}}, f.choices
+	isGeneral := f.reachedByVariables()
 	for _, b := range f.Blocks {
-		if f.isCleanup[b.ID] {
+		if f.isCleanup[b.ID] || !isGeneral[b.ID] {
+			for len(choices) > 0 && choices[0].value.Block == b {
+				choices = choices[1:]
+			}
 			continue
 		}
 		for ; len(choices) > 0 && choices[0].value.Block == b; choices = choices[1:] {
@@ -53,13 +57,36 @@ func (f *function) describeDecisions() {
 	}
 }
 
+// reachedByVariables finds the blocks that do not need __builtin_constant_p to hold. The others exist
+// only for the optimizer, and mostly come from the C library's macros, such as tolower.
+func (f *function) reachedByVariables() []bool {
+	reached := make([]bool, f.NumBlocks())
+	reached[f.Entry().ID] = true
+	for pending := []*ir.Block{f.Entry()}; len(pending) > 0; {
+		b := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		successors := b.Succs
+		if end := b.Last(); end.Op == ir.OpBranch && asksIfConstant(end.Arg(0)) {
+			successors = successors[1:]
+		}
+		for _, edge := range successors {
+			if !reached[edge.Block.ID] {
+				reached[edge.Block.ID], pending = true, append(pending, edge.Block)
+			}
+		}
+	}
+	return reached
+}
+
+// asksIfConstant reports whether v is __builtin_constant_p, which the reader makes a conjunction over its argument's parts.
+func asksIfConstant(v *ir.Value) bool { return v.Op == ir.OpAnd && v.Arg(0).Op == ir.OpIsConstant }
+
 // add records the decision that an instruction makes on a value, unless it is not the user's or has been recorded in parts.
 func (d decisions) add(tested, user *ir.Value, ways func() []counts.Value) {
-	if tested.IsConstant() || d.sharesIterations(tested) || lastOperandIndex(stripTests(tested)) >= 0 {
+	if tested.IsConstant() || asksIfConstant(tested) || d.sharesIterations(tested) || lastOperandIndex(stripTests(tested)) >= 0 {
 		return
 	}
-	// The conversion of an operand to a truth value has the position of the operator or statement around it.
-	at, found := d.siteOf(stripTests(tested))
+	at, found := d.siteOf(d.asWritten(tested))
 	for _, v := range []*ir.Value{tested, user} {
 		if !found {
 			at, found = d.siteOf(v)
@@ -68,6 +95,16 @@ func (d decisions) add(tested, user *ir.Value, ways func() []counts.Value) {
 	if found {
 		d.addAt(at, ways)
 	}
+}
+
+// asWritten returns the value that has a condition's own position, which must be the same in all
+// instances of a template. Its conversion to a truth value has that of the operator or statement around it.
+func (f *function) asWritten(v *ir.Value) *ir.Value {
+	isNamed := func(kind string) bool { return strings.HasPrefix(f.ValueName(v), kind) }
+	for isTest(v) && !isNamed("cmp") || v.Op == ir.OpFCmp && isNamed("tobool") {
+		v = v.Arg(0)
+	}
+	return v
 }
 
 func (d decisions) addAt(at site, ways func() []counts.Value) {
@@ -165,8 +202,12 @@ func lastOperandIndex(v *ir.Value) int {
 
 // stripTests looks through the conversions and negations that lie between a truth value and its test.
 func stripTests(v *ir.Value) *ir.Value {
-	for slices.Contains([]ir.Op{ir.OpZExt, ir.OpSExt, ir.OpTrunc}, v.Op) || (v.Op == ir.OpXor || v.Op == ir.OpICmp) && v.Arg(1).Op == ir.OpConst {
+	for isTest(v) {
 		v = v.Arg(0)
 	}
 	return v
+}
+
+func isTest(v *ir.Value) bool {
+	return slices.Contains([]ir.Op{ir.OpZExt, ir.OpSExt, ir.OpTrunc}, v.Op) || (v.Op == ir.OpXor || v.Op == ir.OpICmp) && v.Arg(1).Op == ir.OpConst
 }

@@ -159,6 +159,7 @@ func (g *generator) compound(depth int, inLoop bool) {
 		around("do {", true, "} while (next() % 3 == 0);")
 	case 5:
 		around("switch (next() % 5) {\ncase 0:\ncase 3:", inLoop, []string{"break;", ""}[g.IntN(2)])
+		g.line("%s", []string{"", "case 2:\nbreak;", "case 2:\ncase 4:\nbreak;"}[g.IntN(3)])
 		around("case 1:", inLoop, "}")
 	case 6:
 		g.line("if (%s)\ngoto inside%d;", g.condition(), label)

@@ -19,6 +19,8 @@ type Options struct {
 	SystemDirectories []string
 	// IsBril says that the module is from toir.Native, with its instructions marked.
 	IsBril bool
+	// Text is that of the main source, if it came from a stream and so cannot be read again.
+	Text string
 }
 
 // Unit is a translation unit on its way to counting: Count takes its modules
@@ -121,6 +123,7 @@ type function struct {
 
 // instrument changes the function only once all is known, since that outdates its analyses.
 func (f *function) instrument() {
+	removeCounterBlocks(f.Func)
 	f.buildGraph()
 	f.countEdges()
 	if start := f.firstLine(); start > 0 && !f.home.excludesLine(start) {

@@ -44,7 +44,7 @@ func atBothLevels(t *testing.T, name string, test func(t *testing.T, optimize bo
 // TestFiles checks programs against their comments. After //= come a line's count and,
 // in brackets, the ways of each decision. A line without one must have no record.
 func TestFiles(t *testing.T) {
-	for _, name := range []string{"statements.c", "nests.c", "endings.c", "threads.c", "objects.cpp", "kernels.cu", "sum.bril"} {
+	for _, name := range []string{"statements.c", "labels.c", "instances.cpp", "nests.c", "endings.c", "threads.c", "objects.cpp", "kernels.cu", "sum.bril"} {
 		atBothLevels(t, name, func(t *testing.T, optimize bool) { checkFile(t, filepath.Join("testdata", name), optimize) })
 	}
 }

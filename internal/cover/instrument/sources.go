@@ -49,6 +49,9 @@ func absolute(directory, name string) string {
 	return filepath.Join(directory, name)
 }
 
+// standardInput is what clang's positions call a source that it reads from there.
+const standardInput = "<stdin>"
+
 // named returns the file that a module's positions call by a name.
 func (all *sources) named(m *ir.Module, name string) *source {
 	if known := all.byName[name]; known != nil {
@@ -57,7 +60,9 @@ func (all *sources) named(m *ir.Module, name string) *source {
 	path := absolute(absolute(all.Directory, m.Directory), name)
 	if all.byPath[path] == nil {
 		s := &source{path: path, isSystem: name == "" || path != all.main && all.isSystem(path)}
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !s.isSystem {
+		if all.Text != "" && (path == all.main || name == standardInput) {
+			s.split([]byte(all.Text))
+		} else if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !s.isSystem {
 			s.read()
 		}
 		all.byPath[path] = s
@@ -87,6 +92,10 @@ func (s *source) read() {
 		return // its counts are still worth having
 	}
 	s.hash = counts.Hash(text)
+	s.split(text)
+}
+
+func (s *source) split(text []byte) {
 	var inLines, inBranches bool
 	for line := range bytes.Lines(text) {
 		hasMarks := bytes.Contains(line, []byte("LCOV_EXCL_"))

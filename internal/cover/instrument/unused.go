@@ -16,16 +16,10 @@ import (
 // callerOfUnused is part of every name in the header.
 const callerOfUnused = "__whet_unused"
 
-// MappingFilter is the text of a file that keeps clang from mapping the functions
-// that are used, which would take time quadratic in their number of exits.
-const MappingFilter = "fun:" + callerOfUnused + "\n"
-
-// MappingFlags make clang print IR with a coverage mapping, given the path of MappingFilter.
+// MappingFlags make clang print IR with a coverage mapping, given the path of CounterFilter.
+// Mapping the functions that are used would take time quadratic in their number of exits.
 func MappingFlags(filter string) []string {
-	return []string{
-		"-w", "-S", "-emit-llvm", "-o", "-", "-Xclang", "-disable-llvm-passes",
-		"-Xclang", "-fprofile-instrument=clang", "-Xclang", "-fcoverage-mapping", "-Xclang", "-fprofile-list=" + filter,
-	}
+	return append(StatementFlags(filter), "-w", "-S", "-emit-llvm", "-o", "-", "-Xclang", "-disable-llvm-passes", "-Xclang", "-fcoverage-mapping")
 }
 
 // HeaderForUnused returns a header that uses the functions which such IR names, or nothing if there are none.
