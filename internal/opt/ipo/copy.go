@@ -51,7 +51,10 @@ func (c *copier) inline(call *ir.Value, body *liveBody) []*ir.Value {
 	c.edges, c.calls, c.unwound.block = c.edges[:0], c.calls[:0], nil
 	c.blocks.Clear()
 	c.positions.Clear()
-	c.f.Attrs |= body.callee.Attrs & (ir.StackGuard | ir.StrictFP)
+	// A function that inlines itself gains none, and others may be reading its attributes by then.
+	if gained := body.callee.Attrs & (ir.StackGuard | ir.StrictFP) &^ c.f.Attrs; gained != 0 {
+		c.f.Attrs |= gained
+	}
 	c.copyByValue()
 	var stack *ir.Value
 	if body.needsOwnFrame {
