@@ -22,6 +22,8 @@ const (
 	maxPinChecks        = 12
 	// nearby is how far apart two fields may be for one test to cover both.
 	nearby = 256
+	// Stores that rise within both of these bounds stay below the end of memory.
+	maxPinnedTrips, maxRisingStep = 1 << 40, 1 << 20
 )
 
 // pin is an instruction of the loop, and a value from before the loop that stands in for it at its uses.
@@ -206,6 +208,20 @@ func (p *pinner) check() (overlap *ir.Value) {
 	for _, x := range read {
 		for _, y := range written {
 			overlap = e.Either(overlap, e.Overlap(x, y, count))
+		}
+	}
+	if overlap == nil {
+		return nil
+	}
+	// A loop may cut its own bound short, so the stores that a pinned one foretells can wrap around memory.
+	f := p.loop.Header.Func
+	if count.Max > maxPinnedTrips {
+		overlap = e.Either(overlap, e.Compare(ir.UGT, e.Count(count, 0), f.Const(ir.I64, maxPinnedTrips)))
+	}
+	for _, y := range written {
+		if !y.Step.IsConst() || y.Step.Const < 0 || y.Step.Const > maxRisingStep {
+			last := e.After(analysis.Recurrence{Start: p.Inductions.Address(y.Start), Step: y.Step}, count, ir.I64)
+			overlap = e.Either(overlap, e.Compare(ir.SLT, last, f.Zero(ir.I64)))
 		}
 	}
 	return overlap

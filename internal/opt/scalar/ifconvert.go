@@ -118,9 +118,7 @@ func convertBridge(ctx *pass.Context, b *ir.Block) bool {
 		second.SetArg(0, choose(second.Arg(0), b.Func.Bool(toArm == 0)))
 		b.JumpToSucc(side)
 		b.MergeSucc()
-		for phi := range arm.Phis() {
-			phi.ReplaceWith(phi.Arg(0))
-		}
+		removeSinglePhis(arm)
 		return true
 	}
 	return false

@@ -101,8 +101,9 @@ func isPinned(v *ir.Value) bool {
 	return v.Block.Func.Attrs.Has(ir.StrictFP) && (v.Type.IsFloat() || v.NumArgs() > 0 && v.Arg(0).Type.IsFloat())
 }
 
-// hoistBody moves all of b but its terminator before an instruction.
+// hoistBody moves all of b, which has one predecessor, but its terminator before an instruction.
 func hoistBody(b *ir.Block, before *ir.Value) {
+	removeSinglePhis(b)
 	for b.First() != b.Last() {
 		b.First().MoveBefore(before)
 	}

@@ -27,7 +27,7 @@ func (p *plan) carryChampion() bool {
 		if c.Next.Arg(1) == phi {
 			other = 2
 		}
-		if compare.Op != ir.OpICmp && compare.Op != ir.OpFCmp || !p.onlyReads() {
+		if compare.Op != ir.OpICmp && compare.Op != ir.OpFCmp || compare.Arg(0) == compare.Arg(1) || !p.onlyReads() {
 			continue
 		}
 		p.Focus(p.loop)
