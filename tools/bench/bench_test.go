@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,10 +13,10 @@ import (
 
 func TestRatiosAndTheirMean(t *testing.T) {
 	row := func(name string, whet, clang time.Duration) comparison {
-		return comparison{name, [2]cost{{cpu: whet * time.Second}, {cpu: clang * time.Second}}}
+		return comparison{name, []cost{{cpu: whet * time.Second}, {cpu: clang * time.Second}, {cpu: 3 * clang * time.Second}}}
 	}
-	b := bench{compilers: [2][]string{{"whet"}, {"clang"}}, running: []comparison{row("a", 8, 1), row("b", 1, 2)}}
-	if text := b.report(); !regexp.MustCompile(`a +8.000 +1.000 +8.000\nb +1.000 +2.000 +0.500\ngeometric mean +2.000\n$`).MatchString(text) {
+	b := bench{compilers: [][]string{{"whet"}, {"clang"}, {"gcc"}}, running: []comparison{row("a", 8, 1), row("b", 1, 2)}}
+	if text := b.report(); !regexp.MustCompile(`a +8.000 +1.000 +8.000 +3.000\nb +1.000 +2.000 +0.500 +3.000\ngeometric mean +2.000 +3.000\n$`).MatchString(text) {
 		t.Error(text)
 	}
 }
@@ -23,11 +24,11 @@ func TestRatiosAndTheirMean(t *testing.T) {
 func TestSidesAlternateAndTheLeastCounts(t *testing.T) {
 	var order strings.Builder
 	times := []time.Duration{5, 9, 7, 3, 4, 8}
-	got, err := compare("", 3, func(side int) (cost, error) {
+	got, err := compare("", 2, 3, func(side int) (cost, error) {
 		order.WriteByte("wc"[side])
 		return cost{cpu: times[order.Len()-1]}, nil
 	})
-	if err != nil || order.String() != "wccwwc" || got.costs != [2]cost{{cpu: 3}, {cpu: 7}} {
+	if err != nil || order.String() != "wccwwc" || !slices.Equal(got.costs, []cost{{cpu: 3}, {cpu: 7}}) {
 		t.Error(order.String(), got, err)
 	}
 }
@@ -52,9 +53,9 @@ func TestManifest(t *testing.T) {
 		t.Errorf("got rows %s, want %s in\n%s", got, want, &out)
 	}
 
-	for _, mode := range []string{"-profile", "-probes"} {
+	for _, mode := range []string{profiling, probes} {
 		out.Reset()
-		err = run([]string{"-whet", whet, mode, "-runs", "1", "-only", "reads", "testdata/bench.json"}, &out)
+		err = run([]string{"-whet", whet, "-overhead", mode, "-runs", "1", "-only", "reads", "testdata/bench.json"}, &out)
 		if err != nil || !regexp.MustCompile(`plain +ratio\nreads open bench.json( +\d+\.\d{3}){3}\n`).MatchString(out.String()) {
 			t.Errorf("with %s, got %v and\n%s", mode, err, &out)
 		}

@@ -9,7 +9,7 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"strings"
+	"slices"
 
 	"github.com/whet-compiler/whet/internal/driver"
 )
@@ -27,13 +27,12 @@ func run(args []string, out io.Writer) (err error) {
 	whet := flags.String("whet", "whet", "the whet to time")
 	clang := flags.String("clang", "", "the clang to time, and whet's front end (default: clang-19, or else whet's choice)")
 	whetFlags := flags.String("whet-flags", "-O2 -march=native", "flags for `whet cc`")
-	clangFlags := flags.String("clang-flags", "-O2 -ffp-contract=off", "flags for clang")
+	clangFlags := flags.String("clang-flags", "-O3 -march=native -ffp-contract=off", "flags for clang, and for gcc")
+	withGCC := flags.Bool("gcc", false, "time gcc too")
+	flags.StringVar(&b.overhead, "overhead", "", "time whet's code with and without `coverage, profile or probes`, in place of clang's")
 	only := flags.String("only", "", "time only the programs whose names match this regular expression")
-	flags.BoolVar(&b.coverage, "coverage", false, "time the runs of `whet cc --coverage` against those of `whet cc`, in place of clang's")
 	flags.IntVar(&b.runs, "runs", 5, "how often to run each program, or 0 to time only the compilers")
 	flags.IntVar(&b.compiles, "compiles", 3, "how often to compile each program, or 0 to time only the runs")
-	flags.BoolVar(&b.profiles, "profile", false, "time whet's code with and without `whet profile`, in place of clang's")
-	flags.BoolVar(&b.probes, "probes", false, "time whet's code with and without the probes of `whet improve`, in place of clang's")
 	if err := flags.Parse(args); err != nil || flags.NArg() != 1 {
 		flags.Usage()
 		return errors.New("name one manifest")
@@ -51,23 +50,30 @@ func run(args []string, out io.Writer) (err error) {
 			return err
 		}
 	}
-	if err := b.setCompilers(*whet, strings.Fields(*whetFlags), *clang, strings.Fields(*clangFlags)); err != nil {
+	if b.frontEnd, err = locate(*clang); err != nil {
 		return err
 	}
-	if b.coverage {
-		b.compareCoverage()
+	measure := b.measure
+	switch err = b.addCompiler(*whet, "cc "+*whetFlags); b.overhead {
+	case "":
+		if err = errors.Join(err, b.addCompiler(*clang, *clangFlags)); *withGCC {
+			err = errors.Join(err, b.addCompiler("gcc", *clangFlags))
+		}
+	case coverage:
+		b.compilers, b.compiles = [][]string{append(slices.Clone(b.compilers[whetSide]), "--coverage"), b.compilers[whetSide]}, 0
+	case profiling, probes:
+		measure = b.measureOverhead
+	default:
+		err = fmt.Errorf("-overhead takes %s, %s or %s", coverage, profiling, probes)
+	}
+	if err != nil {
+		return err
 	}
 	if b.scratch, err = os.MkdirTemp("", "whet-bench-"); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.scratch)) }()
 
-	measure := b.measure
-	if b.profiles {
-		measure = b.measureProfiling
-	} else if b.probes {
-		measure = b.measureProbing
-	}
 	var failures []error
 	for _, p := range programs {
 		if err := measure(p); err != nil {

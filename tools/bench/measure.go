@@ -7,14 +7,16 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
 
-// The two sides of every comparison.
+// The sides of a comparison. Ratios are to the second, and the third is optional.
 const (
 	whetSide = iota
 	clangSide
+	gccSide
 )
 
 // cost is what some commands took, children included.
@@ -34,21 +36,17 @@ func (c cost) least(other cost) cost {
 // comparison is one row of results.
 type comparison struct {
 	name  string
-	costs [2]cost
+	costs []cost
 }
 
 type bench struct {
 	// compilers are the start of each side's command line.
-	compilers [2][]string
+	compilers [][]string
 	frontEnd  string
-	// coverage says that both sides are whet, and the first counts.
-	coverage       bool
+	// overhead names what whet's side adds, if both sides are whet's code.
+	overhead       string
 	runs, compiles int
 	scratch        string
-	// profiles puts a profiled run on whet's side, and a plain one on the other.
-	profiles bool
-	// probes does the same with the first run of `whet improve`.
-	probes bool
 
 	running, fromIR, fromSource []comparison
 }
@@ -62,23 +60,11 @@ func locate(name string) (string, error) {
 	return filepath.Abs(path)
 }
 
-func (b *bench) setCompilers(whet string, whetFlags []string, clang string, clangFlags []string) (err error) {
-	if whet, err = locate(whet); err != nil {
-		return err
-	}
-	if clang, err = locate(clang); err != nil {
-		return err
-	}
-	b.compilers[whetSide] = append([]string{whet, "cc"}, whetFlags...)
-	b.compilers[clangSide] = append([]string{clang}, clangFlags...)
-	b.frontEnd = clang
-	return nil
-}
-
-// compareCoverage puts whet in clang's place, and gives the other side counters.
-func (b *bench) compareCoverage() {
-	b.compilers[clangSide] = b.compilers[whetSide]
-	b.compilers[whetSide], b.compiles = slices.Concat(b.compilers[whetSide], []string{"--coverage"}), 0
+// addCompiler adds the next side.
+func (b *bench) addCompiler(name, flags string) error {
+	path, err := locate(name)
+	b.compilers = append(b.compilers, append([]string{path}, strings.Fields(flags)...))
+	return err
 }
 
 // execute runs a command line, and returns its cost and standard output.
@@ -95,9 +81,9 @@ func (b *bench) execute(directory string, line ...string) (cost, []byte, error) 
 	return cost{state.UserTime() + state.SystemTime(), time.Since(start), state.SysUsage().(*syscall.Rusage).Maxrss}, output.Bytes(), nil
 }
 
-// compare times both sides in turns, swapping who goes first, so that a change in the machine's load falls on both.
-func compare(name string, rounds int, once func(side int) (cost, error)) (comparison, error) {
-	result := comparison{name: name}
+// compare times some sides in turns, changing who goes first, so that a change in the machine's load falls on all.
+func compare(name string, sides, rounds int, once func(side int) (cost, error)) (comparison, error) {
+	result := comparison{name, make([]cost, sides)}
 	for round := range rounds {
 		for turn := range result.costs {
 			side := (round + turn) % len(result.costs)
@@ -118,7 +104,7 @@ func (b *bench) measure(p program) error {
 		}
 	}
 	// This also leaves the objects that are run.
-	row, err := compare(p.Name, max(b.compiles, 1), func(side int) (cost, error) { return b.compile(p, side, p.Sources, p.Flags) })
+	row, err := compare(p.Name, len(b.compilers), max(b.compiles, 1), func(side int) (cost, error) { return b.compile(p, side, p.Sources, p.Flags) })
 	if err != nil {
 		return err
 	}
@@ -140,7 +126,7 @@ func (b *bench) measureFromIR(p program) error {
 			return err
 		}
 	}
-	row, err := compare(p.Name, b.compiles, func(side int) (cost, error) { return b.compile(p, side, modules, nil) })
+	row, err := compare(p.Name, gccSide, b.compiles, func(side int) (cost, error) { return b.compile(p, side, modules, nil) })
 	if err == nil {
 		b.fromIR = append(b.fromIR, row)
 	}
@@ -174,7 +160,7 @@ func (b *bench) link(p program, side int) (string, error) {
 }
 
 func (b *bench) measureRuns(p program) (err error) {
-	var executables [2]string
+	executables := make([]string, len(b.compilers))
 	for side := range executables {
 		if executables[side], err = b.link(p, side); err != nil {
 			return err
@@ -182,7 +168,7 @@ func (b *bench) measureRuns(p program) (err error) {
 	}
 	for _, w := range p.Workloads {
 		var outputs [][]byte
-		row, err := compare(w.Name, b.runs, func(side int) (cost, error) {
+		row, err := compare(w.Name, len(executables), b.runs, func(side int) (cost, error) {
 			spent, output, err := b.execute(w.Directory, append([]string{executables[side]}, w.Args...)...)
 			if outputs = append(outputs[:min(len(outputs), 1)], output); err == nil && !bytes.Equal(output, outputs[0]) {
 				err = fmt.Errorf("the outputs of %s differ", w.Name)

@@ -18,19 +18,15 @@ func (b *bench) report() string {
 	wall := figure{"wall s", "%9.3f", func(c cost) float64 { return c.wall.Seconds() }}
 	peak := figure{"peak MB", "%9.0f", func(c cost) float64 { return float64(c.peakKiB) / 1024 }}
 	var text strings.Builder
-	if b.profiles {
-		writeTable(&text, fmt.Sprintf("Running under whet profile (median of %d pairs)", b.runs), "plain", b.running, cpu)
-		return text.String()
-	}
-	if b.probes {
-		writeTable(&text, fmt.Sprintf("Running with the probes of whet improve (least of %d)", b.runs), "plain", b.running, cpu)
+	if b.overhead == profiling || b.overhead == probes {
+		writeTable(&text, fmt.Sprintf("Running with %s (median of %d pairs)", b.overhead, b.runs), "plain", b.running, cpu)
 		return text.String()
 	}
 	for _, compiler := range b.compilers {
 		fmt.Fprintln(&text, filepath.Base(compiler[0]), strings.Join(compiler[1:], " "))
 	}
 	peer := "clang"
-	if b.coverage {
+	if b.overhead != "" {
 		peer = "plain"
 	}
 	writeTable(&text, fmt.Sprintf("Running (least of %d; outputs agree)", b.runs), peer, b.running, cpu)
@@ -48,31 +44,38 @@ func writeTable(text *strings.Builder, title, peer string, rows []comparison, fi
 	for _, row := range rows {
 		width = max(width, len(row.name))
 	}
-	line := func(name string, cells func(figure) string) {
+	hasGCC := len(rows[0].costs) > gccSide
+	line := func(name string, cells func(figure) (both, gcc string)) {
 		fmt.Fprintf(text, "%-*s", width, name)
 		for _, f := range figures {
-			fmt.Fprintf(text, "%30s", cells(f))
+			both, gcc := cells(f)
+			if fmt.Fprintf(text, "%30s", both); hasGCC {
+				fmt.Fprintf(text, "%13s", gcc)
+			}
 		}
 		text.WriteByte('\n')
 	}
 	fmt.Fprintf(text, "\n%s\n", title)
-	line("", func(f figure) string { return fmt.Sprintf("%s: whet%9s%7s", f.title, peer, "ratio") })
+	line("", func(f figure) (string, string) {
+		return fmt.Sprintf("%s: whet%9s%7s", f.title, peer, "ratio"), "gcc's ratio"
+	})
+	ratios := func(f figure, rows ...comparison) (whet, gcc string) {
+		return fmt.Sprintf("%7.3f", f.meanRatio(rows, whetSide)), fmt.Sprintf("%.3f", f.meanRatio(rows, len(rows[0].costs)-1))
+	}
 	for _, row := range rows {
-		line(row.name, func(f figure) string {
-			return fmt.Sprintf(f.format+f.format+"%7.3f", f.of(row.costs[whetSide]), f.of(row.costs[clangSide]), f.ratio(row))
+		line(row.name, func(f figure) (string, string) {
+			whet, gcc := ratios(f, row)
+			return fmt.Sprintf(f.format+f.format, f.of(row.costs[whetSide]), f.of(row.costs[clangSide])) + whet, gcc
 		})
 	}
-	line(meanName, func(f figure) string { return fmt.Sprintf("%.3f", f.meanRatio(rows)) })
+	line(meanName, func(f figure) (string, string) { return ratios(f, rows...) })
 }
 
-func (f figure) ratio(row comparison) float64 {
-	return f.of(row.costs[whetSide]) / f.of(row.costs[clangSide])
-}
-
-func (f figure) meanRatio(rows []comparison) float64 {
+// meanRatio returns the geometric mean of a side's figures over clang's.
+func (f figure) meanRatio(rows []comparison, side int) float64 {
 	sum := 0.0
 	for _, row := range rows {
-		sum += math.Log(f.ratio(row))
+		sum += math.Log(f.of(row.costs[side]) / f.of(row.costs[clangSide]))
 	}
 	return math.Exp(sum / float64(len(rows)))
 }
