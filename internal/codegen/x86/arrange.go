@@ -9,12 +9,21 @@ import (
 	"github.com/whet-compiler/whet/internal/ir"
 )
 
+// A function of up to smallFunction instructions starts a cache line, so that a call of it fetches only one.
+const (
+	smallFunction = 20
+	lineBytes     = 64
+)
+
 // arrange appends the whole function to code.
 func (e *emitter) arrange(code []isa.Inst, profile *analysis.Profile) []isa.Inst {
 	e.placePrologue()
 	e.bypassEmptyBlocks()
 	order := e.orderBlocks(profile)
 	e.out, e.unwind, e.pos = slices.Grow(code, len(e.bodies)+3*len(order)), withoutFrame, 0
+	if e.Optimize && len(e.bodies) <= smallFunction && !e.f.Attrs.Has(ir.Cold) && e.f.Symbol.Section == "" {
+		e.put(isa.ALIGN, imm(lineBytes), imm(0))
+	}
 	aligned := make([]bool, len(e.loops.Loops))
 	for i, place := range order {
 		block := &e.placed[place]
