@@ -82,7 +82,8 @@ func (s *Session) flagsForUnused(u *unit, isDevice bool) ([]string, error) {
 		return nil, nil
 	}
 	path, err := s.scratchFile("unused.h", []byte(header))
-	return []string{"-include", path}, err
+	// The driver would drop a plain -include for a preprocessed source.
+	return []string{"-Xclang", "-include", "-Xclang", path}, err
 }
 
 func (s *Session) counterFilter() (string, error) {
