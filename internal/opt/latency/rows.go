@@ -120,10 +120,7 @@ func (t *tuner) prefetchRows() bool {
 	}
 	b, item, step := ir.Before(entry.Next()), sourceOf(entry.Arg(0), t.loop, maxSteps), t.listStep(entry)
 	entryAhead := func(iterations int64) *ir.Value {
-		here := b.Reinterpret(ir.I64, item.Arg(0))
-		inPage := b.BinaryConst(ir.OpAnd, b.Binary(ir.OpXor, b.BinaryConst(ir.OpAdd, here, iterations*step), here), loop.PageBytes-1)
-		later := b.Load(item.Type, b.Reinterpret(ir.Ptr, b.Binary(ir.OpXor, here, inPage)), 1)
-		return t.recompute(b, entry.Arg(0), b.Unary(ir.OpFreeze, later))
+		return t.recompute(b, entry.Arg(0), readAhead(item, iterations*step))
 	}
 	emitPrefetch(b, entryAhead(2*rowsAhead))
 	here, wanted := b.Reinterpret(ir.I64, entry.Arg(0)), b.Reinterpret(ir.I64, entryAhead(rowsAhead))
@@ -134,6 +131,15 @@ func (t *tuner) prefetchRows() bool {
 	}
 	t.Remark("rows", b.Func, entry.Pos, true, "the row for %d iterations later is prefetched", rowsAhead)
 	return true
+}
+
+// readAhead loads from some bytes further on, wrapping around within the page. It
+// does so right after the program's own load, since a later call may free the list.
+func readAhead(item *ir.Value, bytes int64) *ir.Value {
+	b := ir.Before(item.Next())
+	here := b.Reinterpret(ir.I64, item.Arg(0))
+	inPage := b.BinaryConst(ir.OpAnd, b.Binary(ir.OpXor, b.BinaryConst(ir.OpAdd, here, bytes), here), loop.PageBytes-1)
+	return b.Unary(ir.OpFreeze, b.Load(item.Type, b.Reinterpret(ir.Ptr, b.Binary(ir.OpXor, here, inPage)), 1))
 }
 
 // extreme returns the least or the greatest value that v has had since the loop began.

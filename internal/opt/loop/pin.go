@@ -29,7 +29,7 @@ const (
 // pin is an instruction of the loop, and a value from before the loop that stands in for it at its uses.
 type pin struct {
 	original, early *ir.Value
-	uses        []*ir.Use
+	uses            []*ir.Use
 }
 
 type pinner struct {
