@@ -160,12 +160,21 @@ func (s *Session) replace(path string, mode fs.FileMode, produce func(io.Writer)
 	}
 	directory, _ := filepath.Split(path)
 	temporary := directory + ".whet-" + rand.Text()
+	// Data stays as private, or as shared, as it was. A program is made anew, as a linker would.
+	old, err := os.Stat(path)
+	keepsMode := err == nil && mode&0o111 == 0
+	if keepsMode {
+		mode &= old.Mode()
+	}
 	s.mutex.Lock()
 	s.temporaries = append(s.temporaries, temporary)
 	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	s.mutex.Unlock()
 	if err == nil {
 		err = fill(file, produce)
+	}
+	if err == nil && keepsMode {
+		err = os.Chmod(temporary, mode)
 	}
 	if err != nil {
 		return err
