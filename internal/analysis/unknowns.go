@@ -39,6 +39,9 @@ func (a Affine) Mentions(u Unknown) bool {
 
 // Factor writes a form as Start + Step*u. The step mentions u if the form has a higher power of it.
 func (in *Inductions) Factor(a Affine, u Unknown) Recurrence {
+	if !a.Mentions(u) {
+		return Recurrence{Start: a}
+	}
 	start := len(in.terms)
 	for _, t := range a.Terms {
 		if !slices.Contains(t.Factors[:], u) {

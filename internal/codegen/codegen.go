@@ -4,6 +4,7 @@ package codegen
 import (
 	"slices"
 
+	"github.com/whet-compiler/whet/internal/analysis"
 	"github.com/whet-compiler/whet/internal/codegen/legalize"
 	"github.com/whet-compiler/whet/internal/codegen/object"
 	"github.com/whet-compiler/whet/internal/codegen/prepare"
@@ -35,17 +36,17 @@ func Compile(m *ir.Module, options Options) ([]byte, error) {
 		format = object.Text
 	}
 	funcs := slices.DeleteFunc(m.Funcs(), func(f *ir.Func) bool { return f.Symbol.Linkage == ir.AvailableExternally })
-	compilers := make([]*x86.Compiler, parallel.Workers(len(funcs)))
-	for i := range compilers {
-		compilers[i] = x86.NewCompiler(x86.Options{
+	workers := make([]worker, parallel.Workers(len(funcs)))
+	for i := range workers {
+		workers[i].compiler = x86.NewCompiler(x86.Options{
 			CPU: options.CPU, Format: format, Optimize: options.Optimize, Shared: options.Shared, Verify: options.Verify,
 		})
 	}
 	code := make([]*object.Code, len(funcs))
 	size := func(i int) int { return funcs[i].NumValues() }
-	err := parallel.LargestFirst(len(compilers), len(funcs), size, func(worker, i int) (err error) {
+	err := parallel.LargestFirst(len(workers), len(funcs), size, func(worker, i int) (err error) {
 		defer parallel.Recover(&err, func() string { return "generating code for function " + funcs[i].Name() })
-		code[i], err = compileFunc(compilers[worker], funcs[i], options)
+		code[i], err = workers[worker].compile(funcs[i], options)
 		return err
 	})
 	if err != nil {
@@ -59,7 +60,18 @@ func Compile(m *ir.Module, options Options) ([]byte, error) {
 	return file.Finish()
 }
 
-func compileFunc(compiler *x86.Compiler, f *ir.Func, options Options) (*object.Code, error) {
+// worker is one goroutine's state.
+type worker struct {
+	compiler *x86.Compiler
+	pool     ir.Pool
+	buffers  analysis.Buffers
+}
+
+func (w *worker) compile(f *ir.Func, options Options) (*object.Code, error) {
+	f.Borrow(&w.pool)
+	defer f.Release(&w.pool)
+	w.buffers.Lend(f)
+	defer w.buffers.TakeBack(f)
 	if err := legalize.Func(options.CPU, f); err != nil {
 		return nil, err
 	}
@@ -73,7 +85,7 @@ func compileFunc(compiler *x86.Compiler, f *ir.Func, options Options) (*object.C
 	if options.Debug {
 		describePositions(description, f)
 	}
-	return compiler.Compile(f, description)
+	return w.compiler.Compile(f, description)
 }
 
 func describePositions(description *object.Function, f *ir.Func) {

@@ -178,18 +178,21 @@ func (b *Block) takeFrom(from *Block, v *Value) {
 // RemoveUnreachable deletes the blocks that the entry does not reach, and
 // reports whether there were any. It is the only way that blocks go.
 func (f *Func) RemoveUnreachable() bool {
-	reached := make([]bool, f.NumBlocks())
+	// The constant capacities keep most functions' tables on the stack.
+	reached := append(make([]bool, 0, 1024), make([]bool, f.NumBlocks())...)
 	reached[f.Entry().ID] = true
-	queue := append(make([]*Block, 0, len(f.Blocks)), f.Entry())
-	for i := 0; i < len(queue); i++ {
-		for _, e := range queue[i].Succs {
+	left := len(f.Blocks)
+	for work := append(make([]*Block, 0, 64), f.Entry()); len(work) > 0; left-- {
+		b := work[len(work)-1]
+		work = work[:len(work)-1]
+		for _, e := range b.Succs {
 			if !reached[e.Block.ID] {
 				reached[e.Block.ID] = true
-				queue = append(queue, e.Block)
+				work = append(work, e.Block)
 			}
 		}
 	}
-	if len(queue) == len(f.Blocks) {
+	if left == 0 {
 		return false
 	}
 	for _, b := range f.Blocks {

@@ -22,6 +22,16 @@ func (f *Func) Borrow(pool *Pool) {
 	}
 }
 
+// Release gives the memory of f's blocks and instructions to a pool. Only its
+// signature and attributes may be read afterwards.
+func (f *Func) Release(pool *Pool) {
+	pool.values.give(f.values.restart())
+	pool.uses.give(f.uses.restart())
+	pool.blocks.give(f.blocks.restart())
+	f.Borrow(nil)
+	f.Blocks, f.Params, f.floating = nil, nil, nil
+}
+
 // A chunk of class c has 1<<c - 1 nodes, which leaves room for the allocator's header.
 const (
 	smallestClass = 3

@@ -33,6 +33,8 @@ type group struct {
 	members    []*node
 	users      []*group
 	waitingFor int
+	// urgency is the size of the largest chain of groups that it starts.
+	urgency int
 	// abandoned says that something it refers to failed.
 	abandoned bool
 }

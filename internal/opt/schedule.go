@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"container/heap"
 	"slices"
 	"sync"
 
@@ -38,7 +39,8 @@ func (r *runner) runCalleesFirst(steps []plannedStep) error {
 	work := func(worker, _ int) error {
 		w := &r.workers[worker]
 		w.context.Finished, w.context.OnlyUser = graph.isFinished, graph.onlyUser
-		for g := range queue.ready {
+		for range queue.tickets {
+			g := queue.take()
 			for _, n := range g.members {
 				if f := n.symbol.Func; f != nil && errs[g.index] == nil && !g.abandoned {
 					w.context.Recursive = r.recursive[f]
@@ -71,23 +73,45 @@ func recursiveIn(groups []*group) map[*ir.Func]bool {
 	return recursive
 }
 
+// groupQueue hands out the most urgent of the groups that are ready, so that no long chain is left for the end.
 type groupQueue struct {
-	ready chan *group
-	mutex sync.Mutex
-	left  int
+	// tickets has one for each ready group, and is closed when all are finished.
+	tickets chan struct{}
+	mutex   sync.Mutex
+	ready   byUrgency
+	left    int
 }
 
 func newGroupQueue(groups []*group) *groupQueue {
-	q := &groupQueue{ready: make(chan *group, len(groups)), left: len(groups)}
-	for _, g := range groups {
+	q := &groupQueue{tickets: make(chan struct{}, len(groups)), left: len(groups)}
+	for _, g := range slices.Backward(groups) {
+		for _, user := range g.users {
+			g.urgency = max(g.urgency, user.urgency)
+		}
+		for _, n := range g.members {
+			if f := n.symbol.Func; f != nil {
+				g.urgency += f.NumValues()
+			}
+		}
 		if g.waitingFor == 0 {
-			q.ready <- g
+			q.add(g)
 		}
 	}
 	if q.left == 0 {
-		close(q.ready)
+		close(q.tickets)
 	}
 	return q
+}
+
+func (q *groupQueue) add(g *group) {
+	heap.Push(&q.ready, g)
+	q.tickets <- struct{}{}
+}
+
+func (q *groupQueue) take() *group {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	return heap.Pop(&q.ready).(*group)
 }
 
 func (q *groupQueue) finish(g *group, failed bool) {
@@ -96,12 +120,25 @@ func (q *groupQueue) finish(g *group, failed bool) {
 	for _, user := range g.users {
 		user.abandoned = user.abandoned || failed || g.abandoned
 		if user.waitingFor--; user.waitingFor == 0 {
-			q.ready <- user
+			q.add(user)
 		}
 	}
 	if q.left--; q.left == 0 {
-		close(q.ready)
+		close(q.tickets)
 	}
+}
+
+type byUrgency []*group
+
+func (h byUrgency) Len() int           { return len(h) }
+func (h byUrgency) Less(i, j int) bool { return h[i].urgency > h[j].urgency }
+func (h byUrgency) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *byUrgency) Push(g any)        { *h = append(*h, g.(*group)) }
+
+func (h *byUrgency) Pop() any {
+	g := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return g
 }
 
 func (g *referenceGraph) isFinished(f *ir.Func) bool {

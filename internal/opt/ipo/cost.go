@@ -39,6 +39,8 @@ type liveBody struct {
 	slotParam ir.Table[ir.ValueID, *ir.Value]
 	// savings counts, by parameter, the accesses that go if its slot is promoted; -1 if it cannot be.
 	savings []int
+	// hasSlots and hasConstants say that the call passes some.
+	hasSlots, hasConstants bool
 
 	cost, size    int
 	frame         int64
@@ -54,7 +56,7 @@ func (l *liveBody) measure(call *ir.Value, callee *ir.Func, limit int) (refusal 
 	for i := 0; i < len(l.blocks); i++ {
 		b := l.blocks[i]
 		for v := b.First(); v != nil; v = v.Next() {
-			if l.fold(v) {
+			if l.hasConstants && l.fold(v) {
 				continue
 			}
 			if refusal := l.obstacle(v); refusal != "" {
@@ -79,15 +81,18 @@ func (l *liveBody) start(call *ir.Value, callee *ir.Func) {
 	l.slotParam.Clear()
 	l.taken.Set(callee.Entry().ID, allSuccessors)
 	l.savings = append(l.savings[:0], make([]int, len(callee.Params))...)
+	l.hasSlots, l.hasConstants = false, false
 	for i, param := range callee.Params {
 		arg := call.Arg(1 + i)
 		base, _ := analysis.SplitOffset(arg)
 		byValue := callee.Sig.Params[i].Attrs&ir.ByVal != 0
 		if byValue || base.Op == ir.OpAlloca {
 			l.slotParam.Set(param.ID, param)
+			l.hasSlots = true
 		}
 		if !byValue {
 			l.values.Set(param.ID, arg)
+			l.hasConstants = l.hasConstants || arg.IsConstant()
 		}
 	}
 }
@@ -165,6 +170,9 @@ func (l *liveBody) obstacle(v *ir.Value) string {
 }
 
 func (l *liveBody) costOf(v *ir.Value) int {
+	if !l.hasSlots {
+		return l.plainCost(v)
+	}
 	cost, free := l.slotCost(v)
 	if !free {
 		cost += l.plainCost(v)
