@@ -179,14 +179,14 @@ func (m *cycleModel) timeShuffle(v *ir.Value) (timing target.Timing) {
 	if v.Type.Elem() == ir.I1 {
 		size = 4
 	}
-	lanes := m.cpu.registerBits() / 8 / size
+	lanes := max(1, m.cpu.registerBits()/8/size)
 	length := v.Arg(0).Type.Lanes()
 	if isConcatenation(v) && isFoldable(v.Arg(1)) && v.Type.Bits() <= m.cpu.registerBits() {
 		return m.chain(v.Type, lanesBlend)
 	}
 	for picks := range slices.Chunk(v.ShuffleMask(), lanes) {
 		r := rearrangement{wholeBlocks: true}
-		block, home := blockBytes/size, 0
+		block, home := max(1, blockBytes/size), 0
 		for i, from := range picks {
 			if i%block == 0 {
 				home = -1
