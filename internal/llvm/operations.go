@@ -109,6 +109,9 @@ func flagsOf(op ir.Op) ir.Flags {
 		return ir.NonNeg
 	case ir.OpFAdd, ir.OpFSub, ir.OpFMul, ir.OpFDiv:
 		return ir.Reassoc | ir.Contract
+	case ir.OpFCmp, ir.OpMinNum, ir.OpMaxNum:
+		// A search for an extreme may then take its candidates in any order.
+		return ir.Reassoc
 	}
 	return 0
 }
@@ -228,7 +231,7 @@ const (
 )
 
 func (p *parser) comparison(op ir.Op) *ir.Value {
-	p.flags()
+	flags := p.flags() & flagsOf(op)
 	cond, known := conditions[op][p.text]
 	if !known || p.token != tokenWord {
 		p.expected("a condition of " + op.String())
@@ -237,7 +240,11 @@ func (p *parser) comparison(op ir.Op) *ir.Value {
 	p.openOperands()
 	t := p.operandType(op)
 	x := p.value(t)
-	return p.compare(cond, x, p.secondOperand(t))
+	v := p.compare(cond, x, p.secondOperand(t))
+	if v.Op == op {
+		v.Flags |= flags
+	}
+	return v
 }
 
 func (p *parser) compare(cond ir.Cond, x, y *ir.Value) *ir.Value {

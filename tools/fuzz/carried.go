@@ -38,7 +38,7 @@ func (w *idioms) write(index int) {
 	w.line("%s best = m;", pick(w.random, "int", "int64_t"))
 	w.line(pick(w.random, "for (int i = 0; i < n; i++) {", "for (int i = 0; i < n; i++) {", "for (int64_t i = 0; i < n; i++) {",
 		"for (int i = n - 1; i >= 0; i--) {", "for (int i = m; i < n; i++) {", "for (int i = 0; i < 64 && n > 0; i++) {", "for (uint64_t i = 0; i < n; i++) {",
-"for (int i = 0; i < n - ((int)BITS(AT(c, m)) & 7); i++) {"))
+		"for (int i = 0; i < n - ((int)BITS(AT(c, m)) & 7); i++) {"))
 	first := w.IntN(3)
 	for i := range pick(w.random, 1, 1, 1, 2, 3) {
 		if w.percent(20) {

@@ -29,6 +29,9 @@ func (l *legalizer) expand(v *ir.Value) *ir.Value {
 	case ir.ShapeIntUnary:
 		return l.expandUnary(v.Op, x)
 	case ir.ShapeIntBinary:
+		if v.Op == ir.OpUMulHi || v.Op == ir.OpSMulHi {
+			return l.multiplyHighByHalves(v.Op, x, v.Arg(1))
+		}
 		return l.expandBinary(v.Op, x, v.Arg(1))
 	case ir.ShapeIntTernary:
 		return l.expandFunnel(v.Op, x, v.Arg(1), v.Arg(2))

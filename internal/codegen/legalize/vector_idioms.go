@@ -1,6 +1,7 @@
 package legalize
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/whet-compiler/whet/internal/ir"
@@ -143,7 +144,7 @@ func (l *legalizer) narrowed(extend ir.Op, t ir.Type, x *ir.Value) *ir.Value {
 func (l *legalizer) computeNarrow(t ir.Type, shift *ir.Value) *ir.Value {
 	x, amount, width := shift.Arg(0), shift.Arg(1), t.ElemBits()
 	if x.Op == ir.OpAdd && amount.IsIntConst(1) {
-		return l.average(t, x)
+		return cmp.Or(l.average(ir.OpZExt, t, x), l.average(ir.OpSExt, t, x))
 	}
 	if x.Op != ir.OpMul || !amount.IsIntConst(int64(width)) || x.Type.ElemBits() < 2*width || x.Type.ElemBits() > wordBits {
 		return nil
@@ -157,8 +158,8 @@ func (l *legalizer) computeNarrow(t ir.Type, shift *ir.Value) *ir.Value {
 	return nil
 }
 
-// average returns half of a sum of two unsigned values of type t, and perhaps of 1.
-func (l *legalizer) average(t ir.Type, sum *ir.Value) *ir.Value {
+// average returns half of a sum of two extended values of type t, and perhaps of 1.
+func (l *legalizer) average(extend ir.Op, t ir.Type, sum *ir.Value) *ir.Value {
 	var terms []*ir.Value
 	roundsUp := false
 	for _, side := range sum.Args() {
@@ -169,7 +170,7 @@ func (l *legalizer) average(t ir.Type, sum *ir.Value) *ir.Value {
 		for _, part := range parts {
 			if part.IsIntConst(1) && !roundsUp {
 				roundsUp = true
-			} else if part.Op == ir.OpZExt && part.Arg(0).Type == t {
+			} else if part.Op == extend && part.Arg(0).Type == t {
 				terms = append(terms, part.Arg(0))
 			} else {
 				return nil
@@ -179,9 +180,28 @@ func (l *legalizer) average(t ir.Type, sum *ir.Value) *ir.Value {
 	if len(terms) != 2 {
 		return nil
 	}
-	x, y := terms[0], terms[1]
-	if roundsUp {
-		return l.sub(l.or(x, y), l.lshr(l.xor(x, y), 1))
+	x, y, shift := terms[0], terms[1], ir.OpLShr
+	if extend == ir.OpSExt {
+		shift = ir.OpAShr
 	}
-	return l.add(l.and(x, y), l.lshr(l.xor(x, y), 1))
+	half := l.binaryConst(shift, l.xor(x, y), 1)
+	if roundsUp {
+		return l.sub(l.or(x, y), half)
+	}
+	return l.add(l.and(x, y), half)
+}
+
+// multiplyHighByHalves makes the upper half of a product from the products of halves
+// (Warren, "Hacker's Delight", section 8-2).
+func (l *legalizer) multiplyHighByHalves(op ir.Op, x, y *ir.Value) *ir.Value {
+	half := x.Type.ElemBits() / 2
+	low := func(v *ir.Value) *ir.Value { return l.binaryConst(ir.OpAnd, v, 1<<half-1) }
+	xLow, xHigh, yLow, yHigh := low(x), l.lshr(x, half), low(y), l.lshr(y, half)
+	first := l.add(l.mul(xHigh, yLow), l.lshr(l.mul(xLow, yLow), half))
+	second := l.add(l.mul(xLow, yHigh), low(first))
+	high := l.add(l.add(l.mul(xHigh, yHigh), l.lshr(first, half)), l.lshr(second, half))
+	if op == ir.OpSMulHi {
+		high = l.sub(l.sub(high, l.and(l.signs(x), y)), l.and(l.signs(y), x))
+	}
+	return high
 }

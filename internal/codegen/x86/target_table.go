@@ -227,7 +227,7 @@ var (
 		{bit, anyType, expand, 1, 0}, {int64s, anyType, legal, 1, needsAVX512}, {int64s, anyType, expand, 3, 0},
 	}
 	vectorMulHiActions = []actionRule{
-		{bit | int8s, anyType, promote, 10, 0}, {int32s, anyType, legal, 6, 0}, {int64s, anyType, perLane, 0, 0},
+		{bit | int8s, anyType, promote, 10, 0}, {int32s, anyType, legal, 6, 0}, {int64s, anyType, expand, 14, 0},
 	}
 	vectorSaturateActions = []actionRule{{bit | wordInts, anyType, expand, 4, 0}}
 	vectorOverflowActions = []actionRule{{anyType, bit, promote, 6, 0}, {anyType, anyType, expand, 4, 0}}

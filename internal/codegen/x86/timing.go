@@ -135,7 +135,8 @@ func (m *cycleModel) Timing(op ir.Op, t, arg ir.Type) target.Timing {
 		return target.Timing{}
 	}
 	timing := sideBySide(parts*cost, m.chain(widest, filler))
-	timing.Latency *= cost
+	// Some steps of a longer sequence run side by side.
+	timing.Latency *= min(cost, 2+cost/2)
 	return timing
 }
 

@@ -34,6 +34,13 @@ func (m *cycleModel) TimingOf(v *ir.Value) target.Timing {
 		if alternatingDifference(v.OnlyUser()) != nil {
 			return target.Timing{}
 		}
+		if willFuse(v.Arg(0)) || willFuse(v.Arg(1)) {
+			return m.Timing(ir.OpFMA, t, t)
+		}
+	case ir.OpFMul:
+		if user := v.OnlyUser(); willFuse(v) && (user.Arg(0) == v || !willFuse(user.Arg(0))) {
+			return target.Timing{}
+		}
 	case ir.OpVector, ir.OpSplat, ir.OpExtract, ir.OpGather:
 		return m.timeLaneTraffic(v)
 	case ir.OpSDiv, ir.OpUDiv, ir.OpSRem, ir.OpURem:
@@ -88,6 +95,12 @@ func isAbsorbed(v *ir.Value) bool {
 	return false
 }
 
+// willFuse reports whether v is a product that may become part of the sum that uses it.
+func willFuse(v *ir.Value) bool {
+	sum := v.OnlyUser()
+	return v.Op == ir.OpFMul && v.Has(ir.Contract) && sum != nil && (sum.Op == ir.OpFAdd || sum.Op == ir.OpFSub) && sum.Has(ir.Contract)
+}
+
 // isWidened reports whether 64-bit lanes hold values of 32 bits.
 func isWidened(v *ir.Value) bool {
 	return v.Op == ir.OpZExt || v.Op == ir.OpSExt || v.Op == ir.OpConst && v.Uint() <= math.MaxUint32
@@ -118,6 +131,10 @@ func (m *cycleModel) timeDivisionByConstant(v *ir.Value) target.Timing {
 	timing := inTurn(inTurn(shift, add), shift)
 	if bits.OnesCount64(v.Arg(1).Uint()) != 1 {
 		timing = inTurn(timing, m.Timing(ir.OpUMulHi, t, t))
+	}
+	if v.Op == ir.OpSRem || v.Op == ir.OpSDiv {
+		sign := m.Timing(ir.OpAShr, t, t.Elem())
+		timing = inTurn(timing, sideBySide(2, inTurn(sign, add)))
 	}
 	if v.Op == ir.OpSRem || v.Op == ir.OpURem {
 		timing = inTurn(timing, inTurn(m.Timing(ir.OpMul, t, t), add))

@@ -123,10 +123,10 @@ func (t *Tools) fullCount(loop *analysis.Loop, early bool, budget *int) *analysi
 		limit = vectorBudget
 	case t.indexesKnownMemory(loop, copies):
 		limit = foldingBudget
+	case early && t.Target.VectorBits() > 0 && (copies <= vectorTrips || carriesFloat(loop)) && isWindow(loop):
+		limit = foldingBudget
 	case early && copies >= vectorTrips && t.Target.VectorBits() > 0 && !carriesFloat(loop) && (copies > vectorTrips || !shiftsBytes(loop)):
 		return nil
-	case early && t.Target.VectorBits() > 0 && isWindow(loop):
-		limit = foldingBudget
 	}
 	if size > min(limit, *budget) {
 		return nil

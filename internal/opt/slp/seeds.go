@@ -267,8 +267,8 @@ func (g *graph) straddles(values []*ir.Value) bool {
 	if len(values) == g.width || slices.ContainsFunc(values[:g.width+1], func(v *ir.Value) bool { return v.Op != ir.OpStore }) {
 		return false
 	}
-	depth := g.placeOf(values[1]).depth
-	return g.placeOf(values[0]).depth != depth && !slices.ContainsFunc(values[1:g.width+1], func(v *ir.Value) bool { return g.placeOf(v).depth != depth })
+	height := g.placeOf(values[1]).height
+	return g.placeOf(values[0]).height != height && !slices.ContainsFunc(values[1:g.width+1], func(v *ir.Value) bool { return g.placeOf(v).height != height })
 }
 
 // isPromising reports whether a run can be packed, and what it stores or carries too.

@@ -223,6 +223,8 @@ func (s *vectorizer) innermostAt(b *ir.Block) *analysis.Loop {
 type place struct {
 	// depth is the length of the longest chain in the block that leads to it.
 	position, depth int32
+	// height is the same without the computing of addresses.
+	height int32
 }
 
 func (s *vectorizer) placeOf(v *ir.Value) place {
@@ -231,9 +233,12 @@ func (s *vectorizer) placeOf(v *ir.Value) place {
 		position := int32(0)
 		for each := range b.Values() {
 			here := place{position: position}
-			for _, arg := range each.Args() {
+			for i, arg := range each.Args() {
 				if arg.Block == b && each.Op != ir.OpPhi {
 					here.depth = max(here.depth, s.places.Get(arg.ID).depth+1)
+					if i > 0 || !isPlainAccess(each) {
+						here.height = max(here.height, s.places.Get(arg.ID).height+1)
+					}
 				}
 			}
 			s.places.Set(each.ID, here)

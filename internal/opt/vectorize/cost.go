@@ -121,7 +121,7 @@ func (p *plan) fastestShape(most int, scalar float32) (s shape, least float32) {
 	}
 	s = shape{lanes: best.lanes, style: best.style}
 	if len(p.knots) > 0 || len(styles) > 1 {
-		s.delay = best.Path / 3
+		s.delay = max(0, best.Path-p.scalarPath) / 2
 	}
 	if s.interleave, _ = p.interleaving(&best, most, scalar); s.interleave > 1 {
 		p.noteTiming("interleaved", p.timeOf(&best, s.interleave))

@@ -75,6 +75,7 @@ func (p *plan) scalarTime() (total, carried float32) {
 		}
 	}
 	prediction := e.Predict()
+	p.scalarPath = prediction.Path
 	return max(prediction.Cycles(), 1) + min(prediction.Work.Cycles(), prediction.Overlapped)*imperfection + misses, prediction.Carried
 }
 

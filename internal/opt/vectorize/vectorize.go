@@ -78,6 +78,8 @@ type plan struct {
 	passed            ir.Table[ir.BlockID, bool]
 	model             target.Model
 	estimator         cycles.Estimator
+	// scalarPath is the longest chain within an iteration as it stands.
+	scalarPath float32
 	// timings lists, for a remark, the predictions that were weighed.
 	timings string
 }
