@@ -17,16 +17,15 @@ const (
 // guessParameters gives each its usual value. One that shortens a loop is a start or a margin, and so is small.
 func (n *nest) guessParameters(tree body) {
 	const smallShare = 16
-	n.usual = map[*variable]float64{}
 	for _, v := range n.symbols {
-		if v.outside != nil {
-			n.usual[v] = usualSize
+		if v != nil && v.outside != nil {
+			v.usual = usualSize
 		}
 	}
 	for x := range walk(tree...) {
 		for i := 0; x.kind == repeat && i < len(x.tests[0].Terms); i++ {
 			if t := x.tests[0].Terms[i]; t.Coefficient < 0 && n.symbols[t.Factors[0]].outside != nil {
-				n.usual[n.symbols[t.Factors[0]]] = usualSize / smallShare
+				n.symbols[t.Factors[0]].usual = usualSize / smallShare
 			}
 		}
 	}
@@ -38,7 +37,7 @@ func (n *nest) expected(f form) float64 {
 	for _, t := range f.Terms {
 		product := float64(t.Coefficient)
 		for _, u := range t.Unknowns() {
-			product *= n.usual[n.symbols[u]]
+			product *= n.symbols[u].usual
 		}
 		sum += product
 	}
@@ -58,7 +57,7 @@ func (n *nest) enter(x *node) (trips float64) {
 		}
 	}
 	trips = max(1, trips)
-	n.usual[x.result] = (trips - 1) / 2
+	x.result.usual = (trips - 1) / 2
 	return trips
 }
 

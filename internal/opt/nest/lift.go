@@ -102,7 +102,7 @@ func (l *lifter) loop(source *analysis.Loop) *ir.Block {
 		return nil
 	}
 	counter := &variable{typ: ir.I64, symbol: l.Inductions.Iteration(source), isCounter: true}
-	l.symbols[counter.symbol] = counter
+	*l.symbol(counter.symbol) = counter
 	distance, divisor := l.local(count.Distance, pos), int64(count.Divisor)
 	if !l.assumeCounted(count, distance, pos) {
 		l.abandoned = true

@@ -39,7 +39,8 @@ type nest struct {
 	// abandoned says that something could not be represented, so no tree is to be trusted.
 	abandoned bool
 
-	symbols     map[analysis.Unknown]*variable
+	// symbols is indexed by analysis.Unknown.
+	symbols     []*variable
 	early       []earlyStep
 	results     []result
 	comparisons map[*node]comparison
@@ -52,8 +53,6 @@ type nest struct {
 	meeting meeting
 	steps   int
 
-	// usual holds the values that predictions take symbols to have.
-	usual  map[*variable]float64
 	paces  map[*node]pace
 	levels []level
 }
@@ -78,7 +77,7 @@ func Optimize(ctx *pass.Context, f *ir.Func) bool {
 		}
 		n := &nest{
 			Tools: tools, f: f, root: root, stack: stack,
-			symbols: map[analysis.Unknown]*variable{}, comparisons: map[*node]comparison{},
+			comparisons: map[*node]comparison{},
 		}
 		transformed, settled := n.optimize()
 		if spent += n.steps + n.solver.Steps; settled {

@@ -82,7 +82,7 @@ func (l *lifter) local(f form, pos ir.Pos) form {
 			switch v, signed := l.Inductions.ValueOf(u); {
 			case v == nil:
 				l.abandoned = l.abandoned || !slices.ContainsFunc(l.open, func(x *node) bool { return x.result.symbol == u })
-			case l.isInvariant(v) && l.symbols[u] == nil:
+			case l.isInvariant(v) && *l.symbol(u) == nil:
 				l.symbols[u] = &variable{typ: ir.I64, outside: v, symbol: u}
 			case !l.isInvariant(v) && result.Mentions(u):
 				result = l.substitute(result, &variable{symbol: u}, l.extended(v, signed, pos))

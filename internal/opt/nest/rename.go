@@ -10,8 +10,16 @@ import (
 // newSymbol returns an i64 variable that forms can mention.
 func (n *nest) newSymbol(isCounter bool) *variable {
 	v := &variable{typ: ir.I64, symbol: n.Inductions.Fresh(), isCounter: isCounter}
-	n.symbols[v.symbol] = v
+	*n.symbol(v.symbol) = v
 	return v
+}
+
+// symbol returns the place of an unknown's variable, making room for it.
+func (n *nest) symbol(u analysis.Unknown) **variable {
+	for len(n.symbols) <= int(u) {
+		n.symbols = append(n.symbols, nil)
+	}
+	return &n.symbols[u]
 }
 
 // times returns the form of a multiple of a symbol.

@@ -20,6 +20,8 @@ type variable struct {
 	// symbol is its name in forms, if it has one. It is then an i64.
 	symbol    analysis.Unknown
 	isCounter bool
+	// usual is the value that predictions take a symbol to have.
+	usual float64
 }
 
 func (v *variable) isData() bool { return v.outside == nil && !v.isCounter }
@@ -159,7 +161,7 @@ func (s variables) has(v *variable) bool { return s[v] }
 
 // assignedIn lists the variables that some statements assign, and counts how often.
 func assignedIn(list ...*node) (assigned []*variable, times map[*variable]int) {
-	times = map[*variable]int{}
+	times = make(map[*variable]int, sizeOf(list...))
 	for x := range walk(list...) {
 		if x.result != nil {
 			if times[x.result]++; times[x.result] == 1 {
