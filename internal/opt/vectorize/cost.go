@@ -117,6 +117,9 @@ func (p *plan) fastestShape(most int, scalar float32) (s shape, least float32) {
 		}
 		if best.lanes == 0 || ownTime < largerShare*least {
 			best, least = own, ownTime
+		} else if least > scalar {
+			// Wider trials take longest to build, and lanes that do not help now will not then.
+			break
 		}
 	}
 	s = shape{lanes: best.lanes, style: best.style}
