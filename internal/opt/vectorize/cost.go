@@ -14,8 +14,10 @@ const (
 	// The estimates are rough, so a vector loop must take at most vectorShare of the scalar
 	// time, and more lanes or copies at most largerShare of the time of fewer.
 	vectorShare, largerShare = 0.87, 0.94
-	// knottedShare is for a loop that stays partly scalar, which is harder to predict.
+	// knottedShare is for a loop that stays partly scalar, which is harder to predict unless its chain sets the pace.
 	knottedShare = 0.75
+	// hopeless is the multiple of the scalar time from which more lanes are not tried.
+	hopeless = 1.5
 	// These cycles are spent each time that a vector loop is entered.
 	checkCycles, reductionCycles, choiceCycles = 1, 3, 20
 	maxInterleave                              = 4
@@ -47,7 +49,7 @@ func (p *plan) chooseShape() (shape, refusal) {
 	p.model, p.timings = p.Target.Model(), ""
 	scalar, carried := p.scalarTime()
 	forced := p.loop.Header.Hints&ir.HintVectorize != 0 && len(p.knots) == 0
-	if len(p.knots) > 0 && len(p.choices) == 0 && carried > knottedShare*scalar {
+	if len(p.knots) > 0 && len(p.choices) == 0 && carried > vectorShare*scalar {
 		return shape{}, p.knotAdvice()
 	}
 	p.noteTiming("scalar", scalar)
@@ -58,7 +60,7 @@ func (p *plan) chooseShape() (shape, refusal) {
 		}
 	}
 	s, vector := p.fastestShape(most, scalar)
-	if len(p.knots) > 0 && vector > knottedShare*scalar {
+	if len(p.knots) > 0 && vector > min(max(knottedShare*scalar, carried/largerShare), vectorShare*scalar) {
 		return shape{}, p.knotAdvice() + " (" + refusal(p.describeTimings()) + ")"
 	}
 	if vector > vectorShare*scalar && !forced {
@@ -119,6 +121,9 @@ func (p *plan) fastestShape(most int, scalar float32) (s shape, least float32) {
 			best, least = own, ownTime
 		} else if least > scalar {
 			// Wider trials take longest to build, and lanes that do not help now will not then.
+			break
+		}
+		if ownTime > hopeless*scalar {
 			break
 		}
 	}
