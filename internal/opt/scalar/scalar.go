@@ -84,10 +84,6 @@ func cost(ctx *pass.Context, v *ir.Value) int {
 // speculationCost returns the cost of running all of b but its terminator where
 // the program would not. It is above the budget if that is unsafe.
 func speculationCost(ctx *pass.Context, b *ir.Block, budget int) (total int) {
-	// The phis of a join are its caller's to replace. Those of any other block cannot move.
-	if len(b.Preds) == 1 && b.HasPhis() {
-		return budget + 1
-	}
 	for v := b.Body(); v != b.Last() && total <= budget; v = v.Next() {
 		safe := v.CanSpeculate() || v.Op == ir.OpLoad && v.IsSimple() && analysis.Dereferenceable(b.Func, v.Arg(0), v.Type.Size())
 		if !safe {
