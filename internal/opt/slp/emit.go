@@ -117,10 +117,7 @@ func (g *graph) access(b ir.Builder, p *pack, args []*ir.Value) (v *ir.Value) {
 // emit replaces the scalars of some parts. If their blocks cannot then be put in
 // order, it returns a pack that is to blame, and the edit must be undone.
 func (g *graph) emit(parts []*part) (stuck *pack) {
-	for _, p := range g.built {
-		p.inHand = false
-	}
-	built := g.built[:0]
+	var built []*pack
 	for _, each := range parts {
 		for _, p := range each.packs {
 			if p.vector = nil; p.isBuilt() {
@@ -128,7 +125,6 @@ func (g *graph) emit(parts []*part) (stuck *pack) {
 			}
 		}
 	}
-	g.built = built
 	g.edit.start()
 	for _, p := range built {
 		p.inHand = true

@@ -57,8 +57,6 @@ type graph struct {
 	*vectorizer
 	width int
 	packs []*pack
-	// built lists those of the latest edit.
-	built []*pack
 	// owners gives the pack that would replace an instruction. A load has none: it stays if something needs it.
 	owners, byFirstLane ir.Table[ir.ValueID, *pack]
 	// demands gives how often each lane is wanted as a scalar, and gains its share of what its part saves.
