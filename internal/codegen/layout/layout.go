@@ -4,7 +4,7 @@
 package layout
 
 import (
-	"cmp"
+	"math"
 	"slices"
 )
 
@@ -29,7 +29,7 @@ type Block struct {
 // falls through, unless the loop forks so evenly that either way would then jump twice.
 const backShare = 0.7
 
-// Order returns the blocks' numbers in the order for their code. It sorts edges.
+// Order returns the blocks' numbers in the order for their code.
 func Order(blocks []Block, edges []Edge) []int32 {
 	weight := func(e Edge) float32 {
 		if e.Only {
@@ -40,10 +40,15 @@ func Order(blocks []Block, edges []Edge) []int32 {
 		}
 		return e.Frequency
 	}
-	slices.SortStableFunc(edges, func(a, b Edge) int { return cmp.Compare(weight(b), weight(a)) })
+	// Weights are not negative, so their bits sort as they do, and numbers sort far quicker than edges.
+	heaviestFirst := make([]uint64, len(edges))
+	for i, e := range edges {
+		heaviestFirst[i] = uint64(^math.Float32bits(weight(e)))<<32 | uint64(i)
+	}
+	slices.Sort(heaviestFirst)
 	links := newChains(len(blocks))
-	for _, e := range edges {
-		if blocks[e.From].Cold == blocks[e.To].Cold {
+	for _, key := range heaviestFirst {
+		if e := edges[uint32(key)]; blocks[e.From].Cold == blocks[e.To].Cold {
 			links.join(e.From, e.To)
 		}
 	}

@@ -51,8 +51,10 @@ func Func(t target.Target, f *ir.Func) error {
 		f.RemoveUnreachable()
 	}
 	l := &legalizer{Builder: ir.AtEnd(f.Entry()), target: t}
-	f.AnswerIsConstant()
 	needs := l.survey()
+	if needs.answers {
+		f.AnswerIsConstant()
+	}
 	if needs.resultsInMemory {
 		l.moveResultsToMemory()
 	}
@@ -72,7 +74,7 @@ func Func(t target.Target, f *ir.Func) error {
 }
 
 // stages says which of the optional stages a function needs.
-type stages struct{ resultsInMemory, vectors, loops bool }
+type stages struct{ answers, resultsInMemory, vectors, loops bool }
 
 func (l *legalizer) survey() stages {
 	isVector := func(v *ir.Value) bool { return v.Type.IsVector() }
@@ -83,6 +85,7 @@ func (l *legalizer) survey() stages {
 	}
 	for _, b := range l.Blocks {
 		for v := b.First(); v != nil; v = v.Next() {
+			needs.answers = needs.answers || v.Op == ir.OpIsConstant
 			needs.resultsInMemory = needs.resultsInMemory || l.isCallInMemory(v)
 			needs.vectors = needs.vectors || isVector(v) || v.Type == ir.Tuple && slices.ContainsFunc(v.Call().Sig.Results, isVectorParam)
 			needs.loops = needs.loops || needsLoop(v)

@@ -54,6 +54,10 @@ func (m *mover) findCell(store *ir.Value) (cell, bool) {
 		return v.IsSimple() && (v.Op == ir.OpLoad && v.Type == c.typ || v.Op == ir.OpStore && v.Arg(1).Type == c.typ) &&
 			m.loop.IsInvariant(v.Arg(0)) && m.Aliases.Alias(analysis.LocationOf(v), c.Location) == analysis.MustAlias
 	}
+	// Most cells fail at one of the first writers, before all accesses need be looked at.
+	if slices.ContainsFunc(m.writers, func(v *ir.Value) bool { return m.loop.Contains(v.Block) && !isMember(v) && m.mayModify(v, c.Location) }) {
+		return cell{}, false
+	}
 	m.accesses = slices.DeleteFunc(m.accesses, func(v *ir.Value) bool { return !m.loop.Contains(v.Block) })
 	for _, v := range m.accesses {
 		if isMember(v) {
