@@ -76,9 +76,9 @@ func Value(ctx *pass.Context, v *ir.Value) *ir.Value {
 }
 
 // isAtRest reports whether nothing has happened to v or its arguments since the
-// pass last saw them. A load or a call may gain from news of a symbol.
+// pass last saw them. A call, or a load from a symbol, may gain from news of it.
 func isAtRest(v *ir.Value) bool {
-	if !v.Settled || v.Op == ir.OpLoad || v.Op.IsCall() {
+	if !v.Settled || v.Op == ir.OpLoad && v.Arg(0).Op == ir.OpAddr || v.Op.IsCall() {
 		return false
 	}
 	for i := range v.NumArgs() {
