@@ -79,7 +79,6 @@ var passes = []Pass{
 	{Name: "search", Summary: "Let loops that look for an element compare many at once", Func: loop.Searches, MachineOnly: true},
 	{Name: "predicate", Summary: "Remove branches that follow no pattern from inner loops", Func: latency.Predicate, MachineOnly: true},
 	{Name: "branches", Summary: "Branch or prefetch where a loop would wait for a select", Func: latency.Branches, MachineOnly: true},
-	{Name: "rows", Summary: "Prefetch the rows that a search of a graph will walk", Func: latency.Rows, MachineOnly: true},
 	{Name: "reciprocals", Summary: "Multiply where a loop divides by an invariant", Func: latency.Reciprocals, MachineOnly: true},
 	{Name: "balance", Summary: "Regroup sums so that their latest operand joins last", Func: latency.Balance, MachineOnly: true},
 	{Name: "inline", Summary: "Replace calls by their callees' bodies where that pays", Func: ipo.Inline, CalleesFirst: true},

@@ -68,7 +68,7 @@ var optimized = slices.Concat(
 	cleanedUp("vectorize", tidy, run("licm")),
 	cleanedUp("search", tidy, run("licm")),
 	cleanedUp("predicate", tidy, run("gvn")),
-	run("carry", "version", "pre", "rows"),
+	run("carry", "version", "pre"),
 	cleanedUp("unrolllate", tidy, run("gvn", "licm", "loads")),
 	run("ranges"),
 	run("stores", "slp", "fills", "dce"),

@@ -6,6 +6,9 @@ import (
 	"github.com/whet-compiler/whet/internal/opt/pass"
 )
 
+// maxHoistedLevels bounds the loops out of which a reciprocal is taken.
+const maxHoistedLevels = 8
+
 // Reciprocals replaces a division in a counted loop, by a number that
 // the loop does not change, with multiplications by a reciprocal found before it.
 //
@@ -29,7 +32,7 @@ func (t *tuner) multiplyByReciprocals() (changed bool) {
 			continue
 		}
 		divisor, outermost := v.Arg(1), t.loop
-		for steps := 0; outermost.Parent != nil && outermost.Parent.IsInvariant(divisor) && steps < maxSteps; steps++ {
+		for steps := 0; outermost.Parent != nil && outermost.Parent.IsInvariant(divisor) && steps < maxHoistedLevels; steps++ {
 			outermost = outermost.Parent
 		}
 		// A loop that stops when it finds something may not repay the one division that is left.

@@ -18,8 +18,8 @@ import (
 // read only if it lies in the same page as an element that the loop does read.
 
 const (
-	// PageBytes is the unit in which memory can be read or not.
-	PageBytes = 4096
+	// pageBytes is the unit in which memory can be read or not.
+	pageBytes = 4096
 	// minSearchTrips is the bound below which a loop is as fast by itself.
 	minSearchTrips = 8
 )
@@ -198,8 +198,8 @@ func (s *search) skip(from, to *ir.Block, first *ir.Value) *ir.Value {
 			continue
 		}
 		address := b.Binary(ir.OpPtrAdd, start, b.BinaryConst(ir.OpMul, number, s.vector.Elem().Size()))
-		inPage := b.BinaryConst(ir.OpAnd, b.Reinterpret(ir.I64, address), PageBytes-1)
-		require(b.Compare(ir.ULE, inPage, f.Const(ir.I64, PageBytes-s.vector.Size())))
+		inPage := b.BinaryConst(ir.OpAnd, b.Reinterpret(ir.I64, address), pageBytes-1)
+		require(b.Compare(ir.ULE, inPage, f.Const(ir.I64, pageBytes-s.vector.Size())))
 		vectors[i] = ir.AtEnd(probe).At(s.sides[i].Pos).Load(s.vector, address, 1)
 	}
 	b.Jump(probe)

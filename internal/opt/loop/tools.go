@@ -202,12 +202,12 @@ func removeSinglePhis(b *ir.Block) {
 func newCounter(loop *analysis.Loop, first, step *ir.Value) analysis.Counter {
 	phi := loop.Header.NewPhi(first.Type)
 	next := ir.Before(loop.Latch().Last()).Binary(Addition(first.Type), phi, step)
-	SetIncoming(loop, phi, first, next)
+	setIncoming(loop, phi, first, next)
 	return analysis.Counter{Loop: loop, Phi: phi, First: first, Next: next}
 }
 
-// SetIncoming gives a new phi in a canonical loop's header its arguments.
-func SetIncoming(loop *analysis.Loop, phi, first, next *ir.Value) {
+// setIncoming gives a new phi in a canonical loop's header its arguments.
+func setIncoming(loop *analysis.Loop, phi, first, next *ir.Value) {
 	if loop.EntryIndex() == 1 {
 		first, next = next, first
 	}

@@ -147,7 +147,7 @@ func (v *versioner) transform(loop *analysis.Loop, count *analysis.ExitCount) {
 		first := ir.Before(loop.Preheader().Last()).At(h.load.Pos).Load(h.load.Type, firsts[i], h.load.Align())
 		first.Tag = h.load.Tag
 		phi := loop.Header.NewPhi(first.Type)
-		SetIncoming(loop, phi, first, h.store.Arg(1))
+		setIncoming(loop, phi, first, h.store.Arg(1))
 		h.load.ReplaceWith(phi)
 	}
 }

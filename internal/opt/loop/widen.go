@@ -150,7 +150,7 @@ func (w *widener) widen(v *ir.Value, kind *signedness, user *ir.Value, depth int
 		kind.twins.Set(v.ID, phi)
 		w.counters = append(w.counters, widened{c, kind})
 		first := w.widen(c.First, kind, c.Loop.Preheader().Last(), depth-1)
-		SetIncoming(c.Loop, phi, first, w.widen(c.Next, kind, c.Next, max(depth, 1)))
+		setIncoming(c.Loop, phi, first, w.widen(c.Next, kind, c.Next, max(depth, 1)))
 		return phi
 	}
 	x, y := w.widen(v.Arg(0), kind, v, depth-1), w.widen(v.Arg(1), kind, v, depth-1)
