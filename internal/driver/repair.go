@@ -155,7 +155,9 @@ func (p *studied) Run(records string) (repair.Ending, error) {
 		return err
 	})
 	p.Output, p.Messages = nil, nil
-	isInterrupted := slices.Contains([]os.Signal{unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.SIGQUIT, unix.SIGKILL}, os.Signal(ending.Signal))
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	isInterrupted := p.wasInterrupted || ending.Signal == unix.SIGINT || ending.Signal == unix.SIGTERM
 	return repair.Ending{Failure: ending.Failure(), IsInterrupted: isInterrupted, Time: ending.Time}, err
 }
 

@@ -73,8 +73,10 @@ func (f *File) Statements(body Span, token int) (chain []Span) {
 	}
 }
 
-// IsLoop reports whether a statement is one.
-func (f *File) IsLoop(s Span) bool { return f.Is(s.First, "for", "while", "do") }
+// IsLoop reports whether a statement is one, or is a macro with a block, which mostly stands for one.
+func (f *File) IsLoop(s Span) bool {
+	return f.Is(s.First, "for", "while", "do") || f.IsWord(s.First) && f.Is(s.First+1, "(") && f.Is(s.Last, "}") && !f.Is(s.First, "if", "switch", "catch")
+}
 
 // IsSimple reports whether a statement has no other within it.
 func (f *File) IsSimple(s Span) bool { return f.Is(s.Last, ";") && f.firstSubstatement(s.First) < 0 }

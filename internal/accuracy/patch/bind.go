@@ -5,6 +5,7 @@ package patch
 // on at that operation's place, which is the variable's definition.
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -205,7 +206,7 @@ func (in *frame) translate(s csource.Span) string {
 	if !isVisible {
 		return ""
 	}
-	return text
+	return regexp.MustCompile(`\(&([\w.\[\]]+)\)->`).ReplaceAllString(text, "$1.")
 }
 
 func (s *scope) levelOf(n *csource.Node) level {

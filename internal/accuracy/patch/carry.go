@@ -32,7 +32,7 @@ func (c *compensator) comment() string {
 }
 
 // declareCarry returns what spells the carry of a target.
-func (c *compensator) declareCarry(spansCalls bool) (func(target csource.Span) string, error) {
+func (c *compensator) declareCarry(course Course) (func(target csource.Span) string, error) {
 	s, first := c.scope, c.additions[0]
 	loops := slices.DeleteFunc(s.Statements(s.body, first.statement.First), func(statement csource.Span) bool { return !s.IsLoop(statement) })
 	if c.sum.Store == nil {
@@ -49,14 +49,15 @@ func (c *compensator) declareCarry(spansCalls bool) (func(target csource.Span) s
 	if !s.IsName(c.name) || declared < 0 || s.Is(s.Tokens[declared].Parent, "{") && s.IsRecord(s.Tokens[declared].Parent) {
 		declared = s.Member(s.Tokens[c.name].Text)
 	}
-	switch isLocal := len(loops) > 0 && !spansCalls && !c.mayResetElsewhere(loops[0]); {
-	case isLocal && c.isFixedIn(loops[0]):
-		return c.declareBefore(loops[0], "%s %s = 0;", false)
+	fixed := slices.IndexFunc(loops, c.isFixedIn)
+	switch isLocal := len(loops) > 0 && !course.SpansCalls && !c.mayResetElsewhere(loops[0]); {
+	case isLocal && fixed >= 0 && !course.IsInterleaved:
+		return c.declareBefore(loops[fixed], "%s %s = 0;", false)
 	case isLocal && declared >= 0 && c.name == first.target.First && strings.Contains(s.Type(declared), "vector<") && s.Next(c.name+1) > first.target.Last:
 		return c.declareBefore(loops[0], "std::vector<%s> %s("+s.Tokens[c.name].Text+".size());", true)
 	case isLocal && declared >= 0 && c.name == first.target.First && c.dimensions(declared) != "":
 		return c.declareBefore(loops[0], "%s %s"+c.dimensions(declared)+" = {0};", true)
-	case declared >= 0 && !s.whole().Contains(declared):
+	case declared >= 0 && !s.Is(s.Tokens[declared].Parent, "("):
 		return c.declareBeside(declared)
 	}
 	return nil, errNoCarry
@@ -79,7 +80,7 @@ func (c *compensator) resets(code csource.Span) (tokens []int) {
 			continue
 		}
 		next, call := s.Target(i).Last+1, s.Tokens[i].Parent-1
-		isFilled := s.Is(call, "memset", "memcpy", "bzero", "fill", "fill_n", "swap") || s.Is(next-1, "assign", "clear", "fill", "resize", "swap")
+		isFilled := s.Is(call, "memset", "memcpy", "bzero", "fill", "fill_n", "swap") || s.Is(next-1, "assign", "clear", "fill", "resize", "swap", "push_back", "emplace_back", "insert", "erase")
 		if s.IsAssignment(next) && !s.Is(next, "+=", "-=") || isFilled {
 			tokens = append(tokens, i)
 		}
@@ -112,8 +113,21 @@ func (c *compensator) isFixedIn(loop csource.Span) bool {
 	return true
 }
 
+// isMoved takes a macro to change what it is given.
 func (c *compensator) isMoved(loop csource.Span, name string) bool {
-	return slices.ContainsFunc(c.scope.Writes(loop, name), func(token int) bool { return !c.scope.Is(token-1, "*") })
+	s := c.scope
+	for i := loop.First; i <= loop.Last; i++ {
+		if !s.Is(i, name) || !s.IsName(i) {
+			continue
+		}
+		open := s.Tokens[i].Parent
+		_, isMacro := s.Macro(s.Tokens[max(0, open-1)].Text)
+		isHeader := s.Is(s.Next(open), "{") && s.IsWord(open-1) && !s.Is(open-1, "if", "for", "while", "switch")
+		if s.IsWritten(i) && !s.Is(i-1, "*") || s.Is(open, "(") && (isMacro || isHeader) {
+			return true
+		}
+	}
+	return false
 }
 
 // mirror returns what spells a target with another name in the place of the sum's.
@@ -159,7 +173,7 @@ func (c *compensator) declareBefore(loop csource.Span, format string, isArray bo
 	return func(csource.Span) string { return name }, nil
 }
 
-// declareBeside gives a global or a member a carry of the same kind, which is cleared wherever that is set.
+// declareBeside gives a variable or a member a carry of the same kind, which is cleared wherever that is set.
 func (c *compensator) declareBeside(declared int) (func(csource.Span) string, error) {
 	s, target := c.scope, c.additions[0].target
 	record, dimensions := s.Tokens[declared].Parent, c.dimensions(declared)
@@ -173,12 +187,13 @@ func (c *compensator) declareBeside(declared int) (func(csource.Span) string, er
 	name := c.carryFor(scopedName{s.File, declared, ""}, s.All(), c.stem+"_carry"+s.Tokens[declared].Text[len(c.stem):])
 	line := c.style.typeName + " " + name + dimensions
 	switch {
-	case !isMember:
+	case !isMember && (record < 0 || s.Is(s.Heading(record), "namespace", "extern") || s.Mentions(statement, "static")):
 		line = "static " + line
-	case c.style.isCXX && dimensions == "":
+	case isMember && !c.style.isCXX:
+	case dimensions == "":
 		line += " = 0"
-	case c.style.isCXX:
-		line += " = {}"
+	default:
+		line += " = {0}"
 	}
 	if isMember {
 		statement = c.lastMember(record, statement)

@@ -144,8 +144,11 @@ func (a addition) compensated(st style, target, carry, addend, next string) []st
 
 const carryComment = "what rounding has added to %s (Kahan summation)"
 
-// Compensate returns the patch for a sum, or says what stands in the way. SpansCalls says that one sum goes on over many calls of its function.
-func (m *Summation) Compensate(spansCalls bool) (*Patch, error) {
+// Course says how a sum in memory has been seen to grow: over many calls of its function, or in turns with others, as a histogram's bins do.
+type Course struct{ SpansCalls, IsInterleaved bool }
+
+// Compensate returns the patch for a sum, or says what stands in the way.
+func (m *Summation) Compensate(course Course) (*Patch, error) {
 	if m.obstacle != nil {
 		return nil, m.obstacle
 	}
@@ -158,7 +161,7 @@ func (m *Summation) Compensate(spansCalls bool) (*Patch, error) {
 	if !s.adoptType(&c.style, s.Tokens[c.name].Text, c.name) && c.style.isGeneric {
 		c.style.typeName = "typename std::decay<decltype(" + m.Name() + ")>::type"
 	}
-	carry, err := c.declareCarry(spansCalls)
+	carry, err := c.declareCarry(course)
 	if err != nil {
 		return nil, err
 	}

@@ -43,6 +43,9 @@ func siteWords(inputs, width int) int { return numBuckets + numSlots(inputs)*(1+
 const (
 	sumAdditions = iota
 	sumCalls
+	// sumMoves counts the additions that go elsewhere than the one before, which went to sumAddress.
+	sumMoves
+	sumAddress
 	// sumPartner is 1 more than the offset of other code's record that adds to the same sum.
 	sumPartner
 	sumError
@@ -85,6 +88,7 @@ func Runtime() string {
 		{"PATH_VARIABLE", `"` + PathVariable + `"`}, {"HEADER_SIZE", headerSize}, {"NUM_SLABS", numSlabs},
 		{"NUM_BUCKETS", numBuckets}, {"CHOICE_BITS", choiceBits}, {"BINADE_MASK", binadeMask}, {"HASH_FACTOR", hashFactor},
 		{"SUM_ADDITIONS", sumAdditions}, {"SUM_CALLS", sumCalls}, {"SUM_PARTNER", sumPartner},
+		{"SUM_MOVES", sumMoves}, {"SUM_ADDRESS", sumAddress},
 		{"SUM_ERROR", sumError}, {"SUM_LEFT", sumLeft}, {"SUM_COMPUTED", sumComputed},
 		{"SUM_TRUTH", sumTruth}, {"SUM_LENGTH", sumLength}, {"SUM_VOTES", sumVotes}, {"SUM_POINTS", sumPoints},
 		{"NUM_GAPS", numGaps}, {"VOTE_PERIOD", votePeriod}, {"WATCH_PERIOD", watchPeriod}, {"SHADOW_BITS", shadowBits},

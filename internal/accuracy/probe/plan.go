@@ -41,8 +41,9 @@ type Sample struct {
 // Tally is what a run shows of a sum. Errors are in ULP of its terms' total magnitude.
 type Tally struct {
 	offset int64
-	// Additions is exact only in the run in higher precision. Calls counts those of its function, in the run in higher precision.
-	Additions, Calls uint64
+	// Additions is exact only in the run in higher precision. For a sum in memory, that also
+	// counts the Calls of its function, and the Moves of its code from one address to another.
+	Additions, Calls, Moves uint64
 	// Error is the most that its own rounding has lost, after Length terms. Left is
 	// how far a compensated sum was from the Truth then, in the run in higher precision.
 	Error, Left     float64
@@ -195,7 +196,7 @@ func (s *Samples) finish() {
 
 func (t *Tally) merge(record []uint64) {
 	real := func(i int) float64 { return math.Float64frombits(record[i]) }
-	t.Additions, t.Calls = t.Additions+record[sumAdditions], t.Calls+record[sumCalls]
+	t.Additions, t.Calls, t.Moves = t.Additions+record[sumAdditions], t.Calls+record[sumCalls], t.Moves+record[sumMoves]
 	if real(sumError) > t.Error || real(sumError) == t.Error && real(sumComputed) > t.Computed {
 		t.Error, t.Left, t.Computed, t.Truth, t.Length = real(sumError), real(sumLeft), real(sumComputed), real(sumTruth), record[sumLength]
 	}

@@ -202,6 +202,15 @@ func (s *study) search(e *expression, mayWiden bool) error {
 	if err != nil {
 		return err
 	}
+	// A formula that mixes the formats may be sound in double today, and still have a plain form that is sound for good.
+	if mended.Formula == nil && first.Format < first.widest() {
+		narrow, _ := e.problem(first, first.Format)
+		if mended, err = search.Mend(narrow, s.use(e, first.Format)); err != nil {
+			return err
+		} else if mended.Formula != nil {
+			mended.Formula = mended.Formula.In(problem.Graph)
+		}
+	}
 	growth := maxGrowth + 1
 	if mended.Formula != nil {
 		growth = mended.Formula.Cost() - problem.Body.Cost()

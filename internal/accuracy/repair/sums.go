@@ -97,9 +97,12 @@ func (s *study) compensate(group []*sum) (*patch.Patch, error) {
 	length, whole := group[0].tally().Length, new(patch.Patch)
 	byPlace := func(a, b *sum) int { return a.lifted().Steps[0].Place.Compare(b.lifted().Steps[0].Place) }
 	for _, u := range slices.SortedFunc(slices.Values(group), byPlace) {
-		// A sum that is far longer than what one call adds to it goes on from call to call.
-		tally := u.tally()
-		part, err := s.sources.BindSum(u.lifted()).Compensate(tally.Calls > 0 && length > 16*(tally.Additions/tally.Calls))
+		// A carry that is dropped now and then does no harm.
+		const maxDrops = 16
+		isBrokenBy := func(events uint64) bool {
+			return events > 0 && length > maxDrops*uint64(len(group))*(u.tally().Additions/events)
+		}
+		part, err := s.sources.BindSum(u.lifted()).Compensate(patch.Course{SpansCalls: isBrokenBy(u.tally().Calls), IsInterleaved: isBrokenBy(u.tally().Moves)})
 		if err != nil {
 			return nil, err
 		}

@@ -178,7 +178,10 @@ void whet_probe_enter(uint64_t offset) { record_at(offset)[SUM_CALLS].bits++; }
 void whet_probe_add_at(uint64_t offset, void *address, int digits, double before, double term, double result, double term_error) {
   struct tally *sum = &tallies[(uintptr_t)address / (digits < 53 ? 4 : 8) & ((1 << TALLY_BITS) - 1)];
   if (sum->address != address) sum->address = address, sum->last = NAN;
-  if (before == sum->last && sum->adder != offset) record_at(offset)[SUM_PARTNER].bits = sum->adder + 1;
+  word *record = record_at(offset);
+  if (before == sum->last && sum->adder != offset) record[SUM_PARTNER].bits = sum->adder + 1;
+  record[SUM_MOVES].bits += record[SUM_ADDRESS].bits != (uintptr_t)address;
+  record[SUM_ADDRESS].bits = (uintptr_t)address;
   sum->adder = offset;
   whet_probe_add(offset, sum, digits, before, term, result, term_error);
 }
