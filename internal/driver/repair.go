@@ -61,7 +61,7 @@ func (s *Session) ImproveProgram(inputs []Input, options RepairOptions) (*repair
 	}
 	return repair.Study(p, repair.Options{
 		MinBits: options.MinBits, OnlyMeasure: options.OnlyMeasure, Target: s.cpu, Records: records,
-		IsCXX: hasLanguage("c++", cudaLanguage), IsCUDA: hasLanguage(cudaLanguage),
+		Reassociates: s.options.Reassociate, IsCXX: hasLanguage("c++", cudaLanguage), IsCUDA: hasLanguage(cudaLanguage),
 	})
 }
 

@@ -168,7 +168,10 @@ func (l *Loss) IsOnePassVariance() bool {
 	}
 	isTotal := func(t *lift.Term) bool { return t.IsTotal }
 	isQuotient := func(t *lift.Term) bool { return t.Op == expr.Div || t.IsInteger }
-	return contains(terms[0], isTotal) && contains(terms[1], isTotal) ||
+	multipliesTotals := func(t *lift.Term) bool {
+		return (t.Op == expr.Mul && contains(t.Args[1], isTotal) || isSquare(t)) && contains(t.Args[0], isTotal)
+	}
+	return contains(terms[0], isTotal) && contains(terms[1], multipliesTotals) ||
 		!contains(terms[0], isSquare) && contains(terms[1], isSquare) && l.has(isQuotient)
 }
 

@@ -117,7 +117,10 @@ func (s *scan) guardOf(b *ir.Block) (guard *Guard) {
 func (s *scan) buildTerm(v *ir.Value) {
 	t := &Term{Kind: Operation, Format: FormatOf(v.Type), Value: v, Place: s.place(v), Name: s.names[v], Guard: s.guards[v.Block.ID]}
 	var operands []*ir.Value
-	t.Op, operands = OperationOf(v)
+	if t.Op, operands = OperationOf(v); v.Op == ir.OpPhi {
+		t.Op, operands = s.clampOf(v)
+		t.IsClamp, t.Name = true, s.nameOf(v)
+	}
 	switch helper := s.helper(v); {
 	case s.stored[v] != nil:
 		s.terms[v] = s.operand(s.stored[v])

@@ -70,6 +70,8 @@ type Term struct {
 	Within *Term
 	// NumUses counts the instructions that read it.
 	NumUses int
+	// IsClamp marks an fmax or fmin that the source writes as a choice, and that has no operator.
+	IsClamp bool
 	// Guard is the last test that has passed on every way to it.
 	Guard *Guard
 	// An input may be a converted integer, or the total of a loop.

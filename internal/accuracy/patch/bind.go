@@ -115,6 +115,10 @@ func (b *Binding) bind(t *lift.Term, n *csource.Node, in *frame) {
 			b.bind(t.Args[0], arg, in.caller)
 		}
 	case lift.Operation, lift.Call:
+		if t.IsClamp {
+			b.bindClamped(t.Args[0], in)
+			return
+		}
 		place := in.tokenAt(t.Place)
 		found := own(n, place)
 		if found == nil {
@@ -134,6 +138,13 @@ func (b *Binding) bind(t *lift.Term, n *csource.Node, in *frame) {
 	}
 }
 
+// bindClamped goes on at the operation whose value a variable had before it was clamped, and has no longer.
+func (b *Binding) bindClamped(t *lift.Term, in *frame) {
+	if n := in.NodeAt(in.tokenAt(t.Place)); n != nil && !slices.Contains(b.leaves, t) && in.agrees(t, n) {
+		b.descend(t, n, in)
+	}
+}
+
 func (b *Binding) descend(t *lift.Term, n *csource.Node, in *frame) {
 	if t.Kind == lift.Call {
 		b.enter(t, n, in)
@@ -142,9 +153,29 @@ func (b *Binding) descend(t *lift.Term, n *csource.Node, in *frame) {
 	if n.Form == csource.Call {
 		b.calls = append(b.calls, in.Spell(csource.Span{First: n.First, Last: n.Operator - 1}, nil))
 	}
-	for i, arg := range t.Args {
-		b.bind(arg, n.Args[i], in)
+	operands := n.Args
+	// The reader of LLVM's IR puts a zero first in these two.
+	if (t.Op == expr.Fmax || t.Op == expr.Fmin) && t.Args[0].Kind == lift.Constant && !in.isNumber(operands[0]) {
+		if operands = []*csource.Node{operands[1], operands[0]}; !in.isNumber(operands[0]) {
+			return
+		}
 	}
+	for i, arg := range t.Args {
+		if in.isNumber(operands[i]) && arg.Computed().Kind != lift.Constant {
+			return
+		}
+	}
+	for i, arg := range t.Args {
+		b.bind(arg, operands[i], in)
+	}
+}
+
+// isNumber reports whether a node is a literal, with or without a sign or a cast.
+func (s *scope) isNumber(n *csource.Node) bool {
+	for len(n.Args) == 1 && n.Form != csource.Operand && n.Form != csource.Call {
+		n = n.Args[0]
+	}
+	return n.First == n.Last && s.Tokens[n.First].Kind == csource.Number
 }
 
 // enter goes on at a helper's result.

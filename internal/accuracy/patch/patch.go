@@ -87,9 +87,9 @@ func (p *Patch) dropAssignment(s *scope, name int, next csource.Span) {
 // isInBlock reports whether other statements may stand beside one.
 func (s *scope) isInBlock(statement csource.Span) bool { return s.Is(statement.First-1, ";", "{", "}") }
 
-// indentStep returns one level of indentation, as the function has it or else the file.
+// indentStep returns one level of indentation, as the function has it, or else the code before it.
 func (s *scope) indentStep() string {
-	for _, code := range []csource.Span{s.body, s.All()} {
+	for _, code := range []csource.Span{s.body, {First: max(0, s.Tokens[s.body.First].Parent), Last: s.body.Last}, s.All()} {
 		for i := code.First + 1; i < code.Last; i++ {
 			if token := s.Tokens[i]; s.Is(i-1, "{") && s.StartsLine(token.Start) {
 				if step, isInner := strings.CutPrefix(s.Indentation(token.Start), s.Indentation(s.Tokens[s.Tokens[i-1].Partner].Start)); isInner && step != "" {

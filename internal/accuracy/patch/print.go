@@ -14,8 +14,10 @@ type printer struct {
 	lookup func(n *expr.Node) (code, bool)
 	// declare names a value. It is nil where there is no room for a statement.
 	declare func(wanted string, value code) string
-	named   map[*expr.Node]code
-	uses    map[*expr.Node]int
+	// fallback is the original formula, which must be computed only where it is used.
+	fallback *expr.Node
+	named    map[*expr.Node]code
+	uses     map[*expr.Node]int
 	// callsLibrary says that the code needs the library's header, and isIncomplete that it lacks a variable.
 	callsLibrary, isIncomplete bool
 }
@@ -46,7 +48,7 @@ func (p *printer) code(n *expr.Node) code {
 	}
 	const short = 12
 	isDear := strings.Contains(c.text, "(") || len(c.text) > short
-	if p.declare != nil && p.uses[n] > 1 && isDear && len(n.Args) > 0 && n.Op != expr.Fabs && n.Op != expr.Neg && !n.Op.IsTest() {
+	if p.declare != nil && p.uses[n] > 1 && n != p.fallback && isDear && len(n.Args) > 0 && n.Op != expr.Fabs && n.Op != expr.Neg && !n.Op.IsTest() {
 		c = code{p.declare(nameFor(n), c), atomLevel, p.format}
 		p.named[n] = c
 	}

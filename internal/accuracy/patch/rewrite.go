@@ -55,7 +55,7 @@ func (b *Binding) Rewrite(r Replacement) (*Patch, error) {
 		style: b.style(r.Formula.Graph.Format), saved: map[*expr.Node]code{},
 	}
 	w.findOverwritten()
-	p := &printer{style: w.style, lookup: w.lookup}
+	p := &printer{style: w.style, lookup: w.lookup, fallback: r.Nodes[b.root]}
 	if w.hasRoomBefore() {
 		p.declare = w.declare
 	}

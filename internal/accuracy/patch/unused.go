@@ -82,7 +82,7 @@ func (w *sweeper) dropIfUnused(s *scope, use int) bool {
 	case s.body.Contains(declared):
 		return w.dropVariable(s, declared)
 	}
-	return s.Is(declared+1, "(") && s.Tokens[declared].Parent < 0 && w.dropFunction(s, s.Tokens[declared].Text)
+	return s.Is(declared+1, "(") && s.isAtTop(declared) && w.dropFunction(s, s.Tokens[declared].Text)
 }
 
 // dropVariable removes a local that is only written, with its assignments.
@@ -135,15 +135,19 @@ func (w *sweeper) removeDeclarator(d declarator) {
 	}
 }
 
-// dropFunction removes a static function that is only declared and defined, with the comment above it and an empty line.
+func (s *scope) isAtTop(token int) bool {
+	return s.Tokens[token].Parent < 0 || s.Is(s.Heading(s.Tokens[token].Parent), "namespace")
+}
+
+// dropFunction removes a function of this file alone that is only declared and defined, with the comment above it and an empty line.
 func (w *sweeper) dropFunction(s *scope, name string) bool {
 	tokens, isInserted := w.occurrences(s.File, s.All(), name)
 	isDeclaration := func(token int) bool {
-		return s.Tokens[token].Parent < 0 && s.Is(token+1, "(") && s.Is(s.Next(token+1), "{", ";") && s.FirstDeclared(s.Heading(token)) == token
+		return s.isAtTop(token) && s.Is(token+1, "(") && s.Is(s.Next(token+1), "{", ";") && s.FirstDeclared(s.Heading(token)) == token
 	}
 	isHeader := strings.Contains(filepath.Ext(s.Name), "h")
 	if isInserted || isHeader || slices.ContainsFunc(tokens, func(token int) bool { return !isDeclaration(token) }) ||
-		!s.Mentions(csource.Span{First: s.Heading(tokens[0]), Last: tokens[0]}, "static") {
+		!s.Mentions(csource.Span{First: s.Heading(tokens[0]), Last: tokens[0]}, "static") && !s.Is(s.Tokens[tokens[0]].Parent-1, "namespace") {
 		return false
 	}
 	for _, token := range tokens {

@@ -91,7 +91,7 @@ func Runtime() string {
 		{"SUM_MOVES", sumMoves}, {"SUM_ADDRESS", sumAddress},
 		{"SUM_ERROR", sumError}, {"SUM_LEFT", sumLeft}, {"SUM_COMPUTED", sumComputed},
 		{"SUM_TRUTH", sumTruth}, {"SUM_LENGTH", sumLength}, {"SUM_VOTES", sumVotes}, {"SUM_POINTS", sumPoints},
-		{"NUM_GAPS", numGaps}, {"VOTE_PERIOD", votePeriod}, {"WATCH_PERIOD", watchPeriod}, {"SHADOW_BITS", shadowBits},
+		{"NUM_GAPS", numGaps}, {"VOTE_PERIOD", votePeriod}, {"WATCH_PERIOD", watchPeriod}, {"SHADOW_BITS", shadowBits}, {"TALLY_SIZE", tallySize},
 		{"FUNCTION_CASES", cases.String()},
 	} {
 		fmt.Fprintf(&text, "#define %s %v\n", define.name, define.value)

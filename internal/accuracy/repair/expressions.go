@@ -1,7 +1,9 @@
 package repair
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/whet-compiler/whet/internal/accuracy/expr"
@@ -198,20 +200,11 @@ func (s *study) search(e *expression, mayWiden bool) error {
 	const plainGrowth, maxGrowth = 24, 60
 	first := e.instances[0]
 	problem, nodes := e.problem(first, first.widest())
-	mended, err := search.Mend(problem, s.use(e, first.widest()))
+	mended, err := s.mendInEveryFormat(e)
 	if err != nil {
 		return err
 	}
-	// A formula that mixes the formats may be sound in double today, and still have a plain form that is sound for good.
-	if mended.Formula == nil && first.Format < first.widest() {
-		narrow, _ := e.problem(first, first.Format)
-		if mended, err = search.Mend(narrow, s.use(e, first.Format)); err != nil {
-			return err
-		} else if mended.Formula != nil {
-			mended.Formula = mended.Formula.In(problem.Graph)
-		}
-	}
-	growth := maxGrowth + 1
+	growth := math.MaxInt
 	if mended.Formula != nil {
 		growth = mended.Formula.Cost() - problem.Body.Cost()
 	}
@@ -220,17 +213,31 @@ func (s *study) search(e *expression, mayWiden bool) error {
 			return err
 		}
 	}
-	if growth > maxGrowth+problem.Body.Cost() || mended.Formula == nil {
-		return nil
+	if growth <= maxGrowth+problem.Body.Cost() {
+		e.repair = patch.Replacement{Formula: mended.Formula.In(problem.Graph), Nodes: nodes}
 	}
-	if other := s.otherFormat(first.Root); other != 0 {
-		twin, _ := e.problem(first, other)
-		if isSafe, err := search.Withstands(twin, mended.Formula.In(twin.Graph), s.use(e, other)); !isSafe {
-			return err
+	return nil
+}
+
+// mendInEveryFormat returns a repair that is safe in each format that the code is compiled for. It may take a search in the other format:
+// for a template, or for a formula that mixes the two, and that would be sound in double on today's inputs only.
+func (s *study) mendInEveryFormat(e *expression) (search.Mended, error) {
+	first := e.instances[0]
+	other := s.otherFormat(first.Root)
+	formats := slices.Compact([]expr.Format{first.widest(), cmp.Or(other, first.Format)})
+	for i, format := range formats {
+		problem, _ := e.problem(first, format)
+		mended, err := search.Mend(problem, s.use(e, format))
+		isSafe := mended.Formula != nil
+		if isSafe && other != 0 && len(formats) > 1 {
+			twin, _ := e.problem(first, formats[1-i])
+			isSafe, err = search.Withstands(twin, mended.Formula.In(twin.Graph), s.use(e, formats[1-i]))
+		}
+		if isSafe || err != nil {
+			return mended, err
 		}
 	}
-	e.repair = patch.Replacement{Formula: mended.Formula, Nodes: nodes}
-	return nil
+	return search.Mended{}, nil
 }
 
 // widen makes the repair the same formula in double, if that is accurate as a float.

@@ -54,6 +54,8 @@ type Options struct {
 	// OnlyMeasure leaves out the repairs.
 	OnlyMeasure bool
 	Target      target.Target
+	// Reassociates says that the program is compiled with leave to regroup its sums.
+	Reassociates bool
 	// Records is the path of a temporary file.
 	Records string
 	// IsCXX and IsCUDA say that some source is.

@@ -2,6 +2,7 @@ package repair
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -91,7 +92,9 @@ func (s *study) judgeSums(expressions []*verdict) (verdicts []*verdict) {
 // compensate returns one patch for all the code that adds to a sum.
 func (s *study) compensate(group []*sum) (*patch.Patch, error) {
 	const maxPlaces = 12
-	if len(group) > maxPlaces {
+	if s.Reassociates {
+		return nil, errors.New("-ffast-math would undo it")
+	} else if len(group) > maxPlaces {
 		return nil, fmt.Errorf("it is added to in %d places", len(group))
 	}
 	length, whole := group[0].tally().Length, new(patch.Patch)

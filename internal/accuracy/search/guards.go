@@ -35,9 +35,20 @@ func (m *mender) guarded(formula *expr.Node) *expr.Node {
 			costs[i] += (m.worth(after[i]) - m.worth(before[i])) / float64(m.numNear)
 		}
 	}
+	// A threshold that happens to cut off two kinds of breach may be worse than a test of the sign for each.
+	bySigns := m.guardedBy(formula, slices.Clone(costs), slices.Clone(risks), true)
+	byAny, plain := m.guardedBy(formula, costs, risks, false), new(candidate)
+	if byAny == nil || bySigns != nil && m.demerit(plain, bySigns) <= m.demerit(plain, byAny)+2*thresholdWorth {
+		return bySigns
+	}
+	return byAny
+}
+
+// guardedBy adds the best test until no breach is left. It uses up the costs and risks.
+func (m *mender) guardedBy(formula *expr.Node, costs []float64, risks []float32, onlySigns bool) *expr.Node {
 	var condition *expr.Node
 	for range maxTests {
-		test, passes := m.bestTest(formula, costs)
+		test, passes := m.bestTest(formula, costs, onlySigns)
 		if test == nil {
 			return nil
 		}
@@ -66,12 +77,11 @@ func choice(test, yes, no *expr.Node) *expr.Node {
 }
 
 // bestTest returns the test that saves most and holds wherever the repair is needed, with its outcome at each trial.
-func (m *mender) bestTest(formula *expr.Node, costs []float64) (chosen *expr.Node, passes []float64) {
+func (m *mender) bestTest(formula *expr.Node, costs []float64, onlySigns bool) (chosen *expr.Node, passes []float64) {
 	atTrials, atNeeded := m.arithmetic.On(sample.Inputs(m.trials)), m.arithmetic.On(sample.Inputs(m.needed))
 	shared, own, most := expr.Order(m.original.formula), expr.Order(formula), 0.0
 	for _, feature := range expr.Order(m.original.formula, formula) {
-		isScaled := feature.Op == expr.Neg || feature.Op == expr.Mul && (feature.Args[0].Op == expr.Number || feature.Args[1].Op == expr.Number)
-		if feature.Uses&^m.Fixed == 0 || feature.Op.IsTest() || isScaled && !slices.Contains(shared, feature) {
+		if feature.Uses&^m.Fixed == 0 || feature.Op.IsTest() || isContrived(feature) && !slices.Contains(shared, feature) {
 			continue
 		}
 		// What only the repair computes needs a name of its own, and what only the original does takes time.
@@ -85,6 +95,9 @@ func (m *mender) bestTest(formula *expr.Node, costs []float64) (chosen *expr.Nod
 			}
 		}
 		for _, t := range testsOf(feature, atNeeded.Values(feature)) {
+			if onlySigns && t.rounded != 0 {
+				continue
+			}
 			saving := -awkwardness - t.awkwardness
 			for i, x := range atTrials.Values(feature) {
 				if !t.holds(x) {
@@ -100,6 +113,13 @@ func (m *mender) bestTest(formula *expr.Node, costs []float64) (chosen *expr.Nod
 		return nil, nil
 	}
 	return chosen, atTrials.Values(chosen)
+}
+
+// isContrived reports whether a value is only a multiple of another, or part of a series.
+func isContrived(feature *expr.Node) bool {
+	isNumber := func(n *expr.Node) bool { return n.Op == expr.Number }
+	return feature.Op == expr.Neg || feature.Op == expr.Mul && slices.ContainsFunc(feature.Args, isNumber) ||
+		slices.ContainsFunc(expr.Order(feature), func(n *expr.Node) bool { return isNumber(n) && !n.IsRepresentable() })
 }
 
 // test compares a value, or its magnitude, with a bound. A NaN fails every test but Equal, which stands for !=.
@@ -154,7 +174,7 @@ func testsOf(feature *expr.Node, values []float64) []test {
 		{op: expr.Equal, bound: zero, awkwardness: 0.5}, {op: expr.IsFinite, awkwardness: 0.5},
 	}
 	for _, text := range []string{
-		"1", "0.5", "2", "0.25", "0.1", "10", "0.05", "0.02", "0.01", "100", "1e-3", "1e3", "1e-4", "1e4", "1e-6", "1e6", "1e-8", "1e8",
+		"1", "0.5", "2", "0.25", "0.1", "10", "0.05", "0.02", "0.01", "100", "500", "1e-3", "1e3", "1e-4", "1e4", "1e-6", "1e6", "1e-8", "1e8",
 		"1e-10", "1e10", "1e-15", "1e15", "1e-30", "1e30", "1e-100", "1e100", "1e-150", "1e150", "1e-300", "1e300",
 	} {
 		bound, _ := new(big.Rat).SetString(text)

@@ -37,8 +37,8 @@ const (
 	maxTried = 6
 	// These are in units of cost: a bit of mean error on inputs like the observed, a formula
 	// that is worse than fair on all of those, a cycle, and what a reader minds.
-	bitWorth, gapWorth, cycleWorth                    = 3, 150, 0.02
-	seriesPenalty, compensationPenalty, remotePenalty = 12, 6, 8
+	bitWorth, gapWorth, cycleWorth                                    = 3, 150, 0.02
+	seriesPenalty, compensationPenalty, remotePenalty, nestingPenalty = 12, 6, 8, 8
 	// keptShare is what the user's own operations count for.
 	keptShare = 0.4
 	// respellingBonus breaks ties.
@@ -68,9 +68,16 @@ func Mend(problem *expr.Problem, use Use) (Mended, error) {
 		return Mended{}, err
 	}
 	m.collect()
-	var chosen Mended
+	if chosen := m.choose(m.observed); chosen.Formula != nil {
+		return chosen, nil
+	}
+	return m.chooseTwo(), nil
+}
+
+// choose returns the best safe formula that is accurate at some points.
+func (m *mender) choose(points []sample.Point) (chosen Mended) {
 	least := math.Inf(1)
-	for _, c := range m.shortlist() {
+	for _, c := range m.shortlist(points) {
 		if m.demerit(c, c.formula) >= least+2*bitWorth {
 			continue
 		}
@@ -78,7 +85,34 @@ func Mend(problem *expr.Problem, use Use) (Mended, error) {
 			chosen, least = Mended{formula, c.traits&(truncated|compensated) == 0}, m.demerit(c, formula)
 		}
 	}
-	return chosen, nil
+	return chosen
+}
+
+// chooseTwo is for a formula that fails in two ways, as log(cosh(x)) does near 0 and far from it.
+// One repair takes the points that the best plain form mends, and the other stands where that falls back to the original.
+func (m *mender) chooseTwo() Mended {
+	plain := slices.DeleteFunc(m.soundest(len(m.candidates)), func(c *candidate) bool { return len(c.parts) > 0 || c.traits&(truncated|compensated) != 0 })
+	var groups [2][]sample.Point
+	for i, bits := range m.errorsAt(plain[0].formula, m.poor) {
+		if bits <= goodBits {
+			groups[0] = append(groups[0], m.poor[i])
+		} else {
+			groups[1] = append(groups[1], m.poor[i])
+		}
+	}
+	if len(groups[0]) == 0 || len(groups[1]) == 0 {
+		return Mended{}
+	}
+	repairs := [2]Mended{m.choose(groups[0]), m.choose(groups[1])}
+	for i, outer := range repairs {
+		if inner := repairs[1-i]; inner.Formula != nil && outer.Formula != nil && outer.Formula.Op == expr.If && outer.Formula.Args[2] == m.original.formula {
+			both := outer.Formula.Args[0].Apply(expr.If, outer.Formula.Args[1], inner.Formula)
+			if slices.Max(m.errorsAt(both, m.poor)) <= fairBits {
+				return Mended{both, outer.IsPlain && inner.IsPlain}
+			}
+		}
+	}
+	return Mended{}
 }
 
 // Withstands reports whether no input can be found, at or well beyond the observed, on which a formula is worse than the original.
@@ -138,6 +172,7 @@ func (m *mender) labelAll(inputs [][]float64, kind sample.Kind) (points []sample
 // collect fills the pool: first with what holds for the signs that were observed, and then with what holds for any.
 func (m *mender) collect() {
 	m.rewrite()
+	m.rewriteUnclamped()
 	for _, c := range m.candidates {
 		c.isRewritten = false
 	}
@@ -153,17 +188,42 @@ func (m *mender) collect() {
 	m.polish()
 }
 
+// rewriteUnclamped offers the rewrites that hold while no fmax or fmin with a constant takes effect. They keep
+// the clamps, so that they can use the program's variables, and a guard keeps them from where the clamps act.
+func (m *mender) rewriteUnclamped() {
+	clamps := map[*expr.Node]*expr.Node{}
+	unclamped := m.original.formula.Rewrite(func(old, n *expr.Node) *expr.Node {
+		for i, arg := range n.Args {
+			if (n.Op == expr.Fmax || n.Op == expr.Fmin) && n.Args[1-i].Uses&^m.Fixed == 0 {
+				clamps[arg] = old
+				return arg
+			}
+		}
+		return n
+	})
+	seed, known := m.offer(unclamped, m.original, "without clamps", 0), len(m.candidates)
+	if seed == nil {
+		return
+	}
+	focus := sample.Inputs(m.poor[:min(len(m.poor), focusSize)])
+	m.saturate(seed, focus, m.culprits(unclamped, focus))
+	for _, c := range m.candidates[known:] {
+		m.offer(c.formula.Replace(clamps), c, "clamped again", 0)
+		m.offer(m.withOriginalParts(unfused(c.formula)), c, "clamped again", respelled)
+	}
+}
+
 func (m *mender) errorsAt(formula *expr.Node, points []sample.Point) []float64 {
 	return m.measure(&candidate{formula: formula}, points).Errors
 }
 
-// shortlist sets the goal, and returns the most promising of the candidates that meet it.
-func (m *mender) shortlist() []*candidate {
-	before, worst := m.errorsAt(m.original.formula, m.observed), map[*candidate]float64{}
-	m.goal = slices.Max(before)
+// shortlist sets the goal for some points, and returns the most promising of the candidates that meet it.
+func (m *mender) shortlist(points []sample.Point) []*candidate {
+	before, worst := m.errorsAt(m.original.formula, points), map[*candidate]float64{}
+	m.needed, m.goal = nil, slices.Max(before)
 	plainGoal := m.goal
 	for _, c := range m.candidates {
-		for i, bits := range m.errorsAt(c.formula, m.observed) {
+		for i, bits := range m.errorsAt(c.formula, points) {
 			worst[c] = max(worst[c], min(bits, before[i]))
 		}
 		if m.goal = min(m.goal, worst[c]); c.traits&compensated == 0 {
@@ -176,7 +236,7 @@ func (m *mender) shortlist() []*candidate {
 	m.goal = max(goodBits, m.goal+1)
 	for i, bits := range before {
 		if bits > m.goal {
-			m.needed = append(m.needed, m.observed[i])
+			m.needed = append(m.needed, points[i])
 		}
 	}
 	merits := map[*candidate]float64{}
@@ -202,6 +262,8 @@ func (m *mender) demerit(c *candidate, formula *expr.Node) float64 {
 		switch cost := float64(n.Op.Cost()); {
 		case slices.Contains(parts, n):
 			total += keptShare * cost
+		case n.Op == expr.If && (n.Args[1].Op == expr.If || n.Args[2].Op == expr.If):
+			total += cost + nestingPenalty
 		case n.Op == expr.Fma:
 			// Without the instruction, which few builds ask for, it is a call.
 			total += cost + 3

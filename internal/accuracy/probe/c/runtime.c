@@ -44,6 +44,8 @@ struct tally {
   uint64_t adder;
 };
 
+_Static_assert(sizeof(struct tally) == TALLY_SIZE, "probes reserve this much");
+
 enum { TALLY_BITS = 20, PASSING_BITS = 10 };
 static struct shadow *shadows;
 static struct tally *tallies;

@@ -19,8 +19,10 @@ static real inverse_sinh(real x) { return log(x + sqrt(x * x + 1)); }
 
 static real slope(real x, real h) { return (sin(x + h) - sin(x)) / h; }
 
+static real log_cosh(real x) { return log(cosh(x)); }
+
 int main(void) {
-    real totals[6] = {0};
+    real totals[8] = {0};
     for (int i = 1; i <= 40; i++) {
         totals[0] += segment(1e-4 * i);
         totals[1] += half_difference(1e-9 * i);
@@ -28,7 +30,9 @@ int main(void) {
         totals[3] += log_ratio(1e11 * i);
         totals[4] += inverse_sinh(-1e6 * i);
         totals[5] += slope(0.025 * i, 1e-10);
+        totals[6] += log_cosh(1e-5 * i);
+        totals[7] += log_cosh(800 + i);
     }
-    for (int i = 0; i < 6; i++) printf("%.17g\n", totals[i]);
+    for (int i = 0; i < 8; i++) printf("%.17g\n", totals[i]);
     return 0;
 }

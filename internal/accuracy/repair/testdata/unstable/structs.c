@@ -17,6 +17,15 @@ static void solve(const Quadratic *q, double *low, double *high)
 	*high = (-q->b + root) / (2.0 * q->a);
 }
 
+static double clamped(double a, double b, double c)
+{
+	double d = b * b - 4 * a * c;
+
+	if (d < 0)
+		d = 0;
+	return (sqrt(d) - b) / (2 * a) + (sqrt(fmax(b * b - 4 * c, 0.0)) - b) / 2;
+}
+
 int main(void)
 {
 	Point far[40];
@@ -33,6 +42,6 @@ int main(void)
 	}
 	for (i = 0; i < 40; i++)
 		length += sqrt(far[i].x * far[i].x + far[i].y * far[i].y);
-	printf("%.17g\n%.17g\n%.17g\n", lows, highs, length);
+	printf("%.17g\n%.17g\n%.17g\n%.17g\n", lows, highs, length, clamped(1.1, 3e7, 0.3));
 	return 0;
 }
