@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/whet-compiler/whet/internal/cover/lcov"
+	"github.com/whet-compiler/whet/internal/diag"
 )
 
 // percentage is a flag's value from 0 to 100, held exactly. It is nil until it is set.
@@ -102,17 +103,10 @@ func printCoverFiles(to io.Writer, summary lcov.Summary) error {
 			tally := file.Totals[kind]
 			printf(table, "%s\t%d/%d\t", tally, tally.Hit, tally.Found)
 		}
-		printf(table, "  %s\n", strings.Map(printable, file.Path))
+		printf(table, "  %s\n", diag.Printable(file.Path))
 	}
 	printf(table, "\n")
 	return table.Flush()
-}
-
-func printable(r rune) rune {
-	if r < ' ' {
-		return '?'
-	}
-	return r
 }
 
 type tallyJSON struct {

@@ -82,7 +82,7 @@ func excerpt(line string, column int) (string, int) {
 	column = max(0, min(column, len(runes)))
 	start := max(0, min(column-excerptWidth/2, len(runes)-excerptWidth))
 	end := min(len(runes), start+excerptWidth)
-	shown := strings.Map(printable, string(runes[start:end]))
+	shown := Printable(strings.ReplaceAll(string(runes[start:end]), "\t", " "))
 	if end < len(runes) {
 		shown += "..."
 	}
@@ -90,16 +90,6 @@ func excerpt(line string, column int) (string, int) {
 		return "..." + shown, column - start + len("...")
 	}
 	return shown, column
-}
-
-func printable(r rune) rune {
-	switch {
-	case r == '\t':
-		return ' '
-	case r < ' ' || r >= 0x7f && r < 0xa0:
-		return '?'
-	}
-	return r
 }
 
 // TrimBOM drops the byte-order mark that some editors put before UTF-8 text.

@@ -64,7 +64,7 @@ func (s *Session) ReadProfile(input Input, kind string) (*Sampled, error) {
 	}
 	source, err := profile.Parse([]byte(text))
 	if err != nil {
-		return nil, problem("%s is not a pprof profile: %v", input.Name(), profile.Printable(err.Error())).
+		return nil, problem("%s is not a pprof profile: %v", input.Name(), diag.Printable(err.Error())).
 			WithHint("if it is a program, name its kind with --lang")
 	}
 	p, err := profile.New(source, kind)

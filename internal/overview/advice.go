@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/whet-compiler/whet/internal/accuracy/repair"
+	"github.com/whet-compiler/whet/internal/diag"
 	"github.com/whet-compiler/whet/internal/profile"
 )
 
@@ -49,7 +50,7 @@ func (b *builder) advise() []Advice {
 		advice = append(advice, b.adviseOnFinding(finding))
 	}
 	if more := len(b.Findings) - mostOfATopic; more > 0 {
-		advice[len(advice)-1].Detail += fmt.Sprintf(" There are also smaller losses, in %s.", plural(more, "more place"))
+		advice[len(advice)-1].Detail += fmt.Sprintf(" There are also smaller losses, in %s.", diag.Count(more, "more place"))
 	}
 	if b.seen.Profile.Count >= leastSamples {
 		advice = append(advice, b.adviseOnSpeed()...)
@@ -76,7 +77,7 @@ func (b *builder) adviseOnFinding(f repair.Finding) Advice {
 }
 
 func remainingError(fix *repair.Fix) string {
-	return "at most " + plural(max(int(math.Ceil(fix.Bits)), 1), "bit")
+	return "at most " + diag.Count(max(int(math.Ceil(fix.Bits)), 1), "bit")
 }
 
 func (b *builder) costOf(fix *repair.Fix) string {
@@ -189,7 +190,7 @@ func (b *builder) explainLine(at Place) string {
 		}
 	}
 	if count := b.line(at).Count; count != nil && *count > 0 {
-		text += fmt.Sprintf("The line runs %s, at %s each.", plural(*count, "time"), duration(float64(all)/float64(*count)))
+		text += fmt.Sprintf("The line runs %s, at %s each.", diag.Count(*count, "time"), duration(float64(all)/float64(*count)))
 	}
 	return strings.TrimSpace(text)
 }
@@ -200,11 +201,11 @@ func (b *builder) adviseOnUnused() Advice {
 		lines += stretch.Lines
 	}
 	longest := b.Unused[0]
-	what := fmt.Sprintf("%s at %v", plural(longest.Lines, "line"), longest.Place)
+	what := fmt.Sprintf("%s at %v", diag.Count(longest.Lines, "line"), longest.Place)
 	if longest.Function != "" {
 		what = fmt.Sprintf("%s at %v, which is never called", profile.ShortName(longest.Function), longest.Place)
 	}
-	return Advice{"coverage", longest.Place, fmt.Sprintf("Test or remove what never ran: %d of %s", lines, plural(b.counted, "line")),
+	return Advice{"coverage", longest.Place, fmt.Sprintf("Test or remove what never ran: %d of %s", lines, diag.Count(b.counted, "line")),
 		"The longest stretch is " + what + "."}
 }
 
@@ -222,9 +223,9 @@ func (b *builder) method() string {
 func (o *Overview) Text() string {
 	var text strings.Builder
 	for i, advice := range o.Advice {
-		fmt.Fprintf(&text, "%d. %s.\n", i+1, profile.Printable(advice.Title))
+		fmt.Fprintf(&text, "%d. %s.\n", i+1, diag.Printable(advice.Title))
 		if advice.Detail != "" {
-			fmt.Fprintf(&text, "   %s\n", profile.Printable(advice.Detail))
+			fmt.Fprintf(&text, "   %s\n", diag.Printable(advice.Detail))
 		}
 	}
 	if len(o.Advice) == 0 {
@@ -245,11 +246,4 @@ func sentence(text string) string {
 		return ""
 	}
 	return strings.TrimSuffix(text, ".") + "."
-}
-
-func plural[N int | uint64](count N, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }

@@ -14,6 +14,8 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 	"github.com/ianlancetaylor/demangle"
+
+	"github.com/whet-compiler/whet/internal/diag"
 )
 
 // Profile is one kind of cost, by stack.
@@ -82,16 +84,16 @@ func New(source *pprof.Profile, kind string) (*Profile, error) {
 	}
 	column := slices.Index(kinds, cmp.Or(kind, source.DefaultSampleType))
 	if column < 0 && kind != "" {
-		return nil, fmt.Errorf("there is no sample type %q; the profile has %s", kind, Printable(strings.Join(kinds, ", ")))
+		return nil, fmt.Errorf("there is no sample type %q; the profile has %s", kind, diag.Printable(strings.Join(kinds, ", ")))
 	} else if column < 0 {
 		column = len(kinds) - 1
 	}
-	p := &Profile{Kind: Printable(kinds[column]), Unit: Printable(source.SampleType[column].Unit)}
+	p := &Profile{Kind: diag.Printable(kinds[column]), Unit: diag.Printable(source.SampleType[column].Unit)}
 	if t := source.PeriodType; t != nil && t.Type == p.Kind && t.Unit == p.Unit {
 		p.Period = max(source.Period, 0)
 	}
 	for _, comment := range source.Comments {
-		p.Notes = append(p.Notes, Printable(comment))
+		p.Notes = append(p.Notes, diag.Printable(comment))
 	}
 	return p, p.addSamples(source.Sample, column, slices.Index(kinds, "samples"))
 }
@@ -144,15 +146,15 @@ func (c *converter) stack(locations []*pprof.Location) (stack []Frame) {
 func (c *converter) convert(location *pprof.Location) (frames []Frame) {
 	module := ""
 	if location.Mapping != nil && location.Mapping.File != "" {
-		module = Printable(filepath.Base(location.Mapping.File))
+		module = diag.Printable(filepath.Base(location.Mapping.File))
 	}
 	nameless := Function{Name: "[" + cmp.Or(module, "unknown") + "]", Module: module}
 	for _, line := range slices.Backward(location.Line) {
 		f := nameless
 		if source := line.Function; source != nil {
-			f.Symbol = Printable(cmp.Or(source.SystemName, source.Name))
-			f.Name = cmp.Or(demangle.Filter(cmp.Or(Printable(source.Name), f.Symbol), demangle.NoParams), f.Name)
-			f.File, f.Line = Printable(ShortPath(c.directory, source.Filename)), int(source.StartLine)
+			f.Symbol = diag.Printable(cmp.Or(source.SystemName, source.Name))
+			f.Name = cmp.Or(demangle.Filter(cmp.Or(diag.Printable(source.Name), f.Symbol), demangle.NoParams), f.Name)
+			f.File, f.Line = diag.Printable(ShortPath(c.directory, source.Filename)), int(source.StartLine)
 		}
 		frames = append(frames, Frame{c.number(f), int32(line.Line), location.Address})
 	}
@@ -184,14 +186,4 @@ func ShortPath(directory, path string) string {
 		return relative
 	}
 	return filepath.Clean(path)
-}
-
-// Printable keeps control characters in a name from reaching a terminal.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r < ' ' || 0x7f <= r && r < 0xa0 {
-			return '?'
-		}
-		return r
-	}, text)
 }

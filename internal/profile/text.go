@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/whet-compiler/whet/internal/diag"
 )
 
 // nanosecondsIn returns the length of a unit, or 0 if it is not one of time.
@@ -163,7 +165,7 @@ func (l Line) excerpt(file []string) string {
 	if l.Line > len(file) {
 		return "in " + ShortName(l.Function)
 	}
-	code := []rune(Printable(strings.Join(strings.Fields(file[l.Line-1]), " ")))
+	code := []rune(diag.Printable(strings.Join(strings.Fields(file[l.Line-1]), " ")))
 	if len(code) > cellWidth {
 		return string(code[:cellWidth-len("...")]) + "..."
 	}

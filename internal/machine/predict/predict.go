@@ -190,12 +190,7 @@ func (a *analysis) whyUnknown(instruction *machine.Instruction) error {
 
 // printable squeezes spaces, and keeps control characters from reaching a terminal.
 func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r < ' ' || 0x7f <= r && r < 0xa0 {
-			return '?'
-		}
-		return r
-	}, strings.Join(strings.Fields(text), " "))
+	return diag.Printable(strings.Join(strings.Fields(text), " "))
 }
 
 func (a *analysis) run() {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/whet-compiler/whet/internal/diag"
 	"github.com/whet-compiler/whet/internal/machine"
 	"github.com/whet-compiler/whet/internal/machine/bounds"
 	"github.com/whet-compiler/whet/internal/machine/listing"
@@ -151,13 +152,6 @@ func (a *analysis) addNotes() {
 	note(has(func(i machine.Instruction) bool { return i.Flow == machine.Call }), "The time spent in called functions is left out.")
 	note(has(func(i machine.Instruction) bool { return i.Repeats }), "The time of a repeated string instruction depends on its length.")
 	aside := len(a.source.Body) - len(a.source.Statements)
-	note(aside > 0, fmt.Sprintf("This is one path through the loop, with every branch predicted; its other paths have %s more.", count(aside, "instruction")))
+	note(aside > 0, fmt.Sprintf("This is one path through the loop, with every branch predicted; its other paths have %s more.", diag.Count(aside, "instruction")))
 	note(a.Origin == listing.Snippet, "There is no marker and no loop, so the whole text is taken as a loop's body.")
-}
-
-func count[T int | float64](n T, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%v %ss", n, noun)
 }

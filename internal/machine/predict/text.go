@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/whet-compiler/whet/internal/diag"
 )
 
 // Title says where the loop is.
@@ -89,7 +91,7 @@ func (l *Loop) writeChains(text *strings.Builder) {
 			text.WriteString(", through memory")
 		}
 		if chain.Iterations > 1 {
-			fmt.Fprintf(text, " (%s in %d iterations)", count(chain.Latency, "cycle"), chain.Iterations)
+			fmt.Fprintf(text, " (%s in %d iterations)", diag.Count(chain.Latency, "cycle"), chain.Iterations)
 		}
 		text.WriteByte('\n')
 	}
@@ -135,7 +137,7 @@ func (d Dependence) dotAttributes() string {
 		label += " memory"
 	}
 	if d.Distance > 0 {
-		label, style = label+" +"+count(d.Distance, "iteration"), ", style=dashed, constraint=false"
+		label, style = label+" +"+diag.Count(d.Distance, "iteration"), ", style=dashed, constraint=false"
 	}
 	if d.CriticalPath {
 		style += ", penwidth=2.5"

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/whet-compiler/whet/internal/diag"
 	"github.com/whet-compiler/whet/internal/machine"
 	"github.com/whet-compiler/whet/internal/machine/bounds"
 	"github.com/whet-compiler/whet/internal/machine/model"
@@ -70,7 +71,7 @@ func (a *analysis) breakChains(g *bounds.Graph) Verdict {
 	} else if a.LoopCarried <= 1 {
 		v.Advice = "Unroll or vectorize, so that an iteration does more work."
 	}
-	v.Bottleneck = fmt.Sprintf("a loop-carried chain through %s (%s) takes %s", through, a.mnemonics(nodes), count(slowest.Latency(), "cycle"))
+	v.Bottleneck = fmt.Sprintf("a loop-carried chain through %s (%s) takes %s", through, a.mnemonics(nodes), diag.Count(slowest.Latency(), "cycle"))
 	if slowest.Distance() > 1 {
 		v.Bottleneck += fmt.Sprintf(" every %d iterations", slowest.Distance())
 	}
@@ -95,7 +96,7 @@ func (a *analysis) freePorts(g *bounds.Graph) Verdict {
 		ports = "ports %s are"
 	}
 	v := Verdict{Limit: "ports", Advice: "Do this work in fewer or wider instructions, or in ones that run on other ports."}
-	v.Bottleneck = fmt.Sprintf(ports+" busy for %s with %s", strings.Join(a.model.PortNames(a.pressure.Busiest), ", "), count(a.Throughput, "cycle"), a.mnemonics(nodes))
+	v.Bottleneck = fmt.Sprintf(ports+" busy for %s with %s", strings.Join(a.model.PortNames(a.pressure.Busiest), ", "), diag.Count(a.Throughput, "cycle"), a.mnemonics(nodes))
 	switch {
 	case splits:
 		v.Bottleneck += ", and accesses cross cache lines"
@@ -110,7 +111,7 @@ func (a *analysis) freePorts(g *bounds.Graph) Verdict {
 
 func (a *analysis) widenFrontEnd(g *bounds.Graph) Verdict {
 	v := Verdict{Limit: "front end", Advice: "Use fewer instructions: vectorize, unroll to share the loop's own, or fold loads into their users."}
-	v.Bottleneck = fmt.Sprintf("the front end dispatches %s, at most %d a cycle", count(g.Slots(), "micro-operation"), a.model.Dispatch)
+	v.Bottleneck = fmt.Sprintf("the front end dispatches %s, at most %d a cycle", diag.Count(g.Slots(), "micro-operation"), a.model.Dispatch)
 	if g.TakenBranches()*a.model.Dispatch > g.Slots()*a.model.TakenBranches {
 		v.Bottleneck = fmt.Sprintf("the front end follows taken branches, at most %d a cycle, and an iteration has %d", a.model.TakenBranches, g.TakenBranches())
 		v.Advice = "Unroll the loop, or lay it out so that its usual path falls through."
