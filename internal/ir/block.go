@@ -32,6 +32,26 @@ type Edge struct {
 	Index int
 }
 
+// SameDestination reports whether two of Succs lead to one block with the same phi arguments.
+func (e Edge) SameDestination(other Edge) bool {
+	if e.Block != other.Block {
+		return false
+	}
+	for phi := range e.Block.Phis() {
+		if phi.Arg(e.Index) != phi.Arg(other.Index) {
+			return false
+		}
+	}
+	return true
+}
+
+// RepeatPhiArgs gives the edge that was last added to e's block the phi arguments of e.
+func (e Edge) RepeatPhiArgs() {
+	for phi := range e.Block.Phis() {
+		phi.AddArg(phi.Arg(e.Index))
+	}
+}
+
 // LoopHints record what the source, or an earlier pass, says about a loop.
 type LoopHints uint8
 

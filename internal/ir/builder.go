@@ -119,6 +119,15 @@ func (b Builder) Insert(vector, element *Value, lane int) *Value {
 	return b.Emit(OpInsert, vector.Type, vector, element, b.Const(I64, int64(lane)))
 }
 
+// LaneRange returns a shuffle mask of count lanes that counts up from first.
+func LaneRange(first, count int) []int32 {
+	mask := make([]int32, count)
+	for i := range mask {
+		mask[i] = int32(first + i)
+	}
+	return mask
+}
+
 // Shuffle picks lanes from two vectors. It keeps the mask.
 func (b Builder) Shuffle(x, y *Value, mask []int32) *Value {
 	v := b.Emit(OpShuffle, x.Type.Vector(len(mask)), x, y)

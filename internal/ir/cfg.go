@@ -150,13 +150,18 @@ func (b *Block) SplitBefore(v *Value) *Block {
 	return tail
 }
 
+// RemoveSinglePhis deletes the phis of a block that has one predecessor.
+func (b *Block) RemoveSinglePhis() {
+	for phi := range b.Phis() {
+		phi.ReplaceWith(phi.Arg(0))
+	}
+}
+
 // MergeSucc appends the block that b jumps to, which has no other predecessor.
 // That block is left empty for Func.RemoveUnreachable.
 func (b *Block) MergeSucc() {
 	next := b.Succ(0)
-	for phi := range next.Phis() {
-		phi.ReplaceWith(phi.Arg(0))
-	}
+	next.RemoveSinglePhis()
 	b.ClearTerminator()
 	b.takeFrom(next, next.first)
 }

@@ -182,6 +182,12 @@ func (op Op) IsCommutative() bool { return op.has(commutative) }
 // IsAssociative reports whether chains of op may be regrouped exactly.
 func (op Op) IsAssociative() bool { return op.has(associative) }
 
+// IsDivision reports whether op gives the quotient or the remainder of integers.
+func (op Op) IsDivision() bool { return op.IsSignedDivision() || op == OpUDiv || op == OpURem }
+
+// IsSignedDivision is IsDivision for signed integers.
+func (op Op) IsSignedDivision() bool { return op == OpSDiv || op == OpSRem }
+
 // IsCall reports whether values of op carry a Call.
 func (op Op) IsCall() bool { return op.has(calls) }
 

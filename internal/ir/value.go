@@ -147,6 +147,15 @@ func (v *Value) Args() iter.Seq2[int, *Value] {
 	}
 }
 
+// CopyArgs returns the arguments in a new slice.
+func (v *Value) CopyArgs() []*Value {
+	args := make([]*Value, len(v.args))
+	for i := range args {
+		args[i] = v.args[i].def
+	}
+	return args
+}
+
 // SetArg replaces argument i.
 func (v *Value) SetArg(i int, arg *Value) { v.args[i].Set(arg) }
 
@@ -314,3 +323,14 @@ func (v *Value) Call() *Call { return v.detail.(*Call) }
 
 // SetCall replaces the description of a call.
 func (v *Value) SetCall(call *Call) { v.detail = call }
+
+// DataType returns the type that an instruction computes or stores.
+func (v *Value) DataType() Type {
+	if v.Op == OpStore {
+		return v.Arg(1).Type
+	}
+	return v.Type
+}
+
+// IsNot reports whether v inverts every bit of its first argument.
+func (v *Value) IsNot() bool { return v.Op == OpXor && v.Arg(1).IsIntConst(-1) }

@@ -24,7 +24,7 @@ func (f *function) makeConstant(c *ir.Value, b *ir.Block) *ir.Value {
 // operandUses returns the uses of a constant for which a variable must hold it.
 func operandUses(c *ir.Value) (uses []*ir.Use) {
 	for use := range c.Uses() {
-		if user := use.User(); c.Op != ir.OpAddr && user.Op != ir.OpPhi && (!isNot(user) || use.Index() == 0) {
+		if user := use.User(); c.Op != ir.OpAddr && user.Op != ir.OpPhi && (!user.IsNot() || use.Index() == 0) {
 			uses = append(uses, use)
 		}
 	}

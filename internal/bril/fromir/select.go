@@ -26,7 +26,7 @@ func (w *writer) selectOperations(f *ir.Func) {
 		switch {
 		case v.Op == ir.OpXor && v.Arg(0).IsIntConst(-1):
 			v.SwapArgs(0, 1)
-		case v.Op == ir.OpXor && !isNot(v):
+		case v.Op == ir.OpXor && !v.IsNot():
 			b, x, y := ir.Before(v), v.Arg(0), v.Arg(1)
 			v.Reset(ir.OpAnd, b.Binary(ir.OpOr, x, y), b.Not(b.Binary(ir.OpAnd, x, y)))
 		case v.Op == ir.OpICmp || v.Op == ir.OpFCmp:
@@ -35,8 +35,6 @@ func (w *writer) selectOperations(f *ir.Func) {
 	}
 	w.shareConstants(f)
 }
-
-func isNot(v *ir.Value) bool { return v.Op == ir.OpXor && v.Arg(1).IsIntConst(-1) }
 
 func selectComparison(v *ir.Value) {
 	if v.Cond()&ir.Unordered != 0 || v.Op == ir.OpICmp && v.Cond() == ir.NE {

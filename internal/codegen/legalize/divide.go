@@ -9,13 +9,7 @@ import (
 
 // Division by a constant follows Granlund and Montgomery, "Division by
 // Invariant Integers using Multiplication", PLDI 1994.
-
-func isDivision(op ir.Op) bool {
-	return op == ir.OpSDiv || op == ir.OpUDiv || op == ir.OpSRem || op == ir.OpURem
-}
-
-func isSignedDivision(op ir.Op) bool { return op == ir.OpSDiv || op == ir.OpSRem }
-func isRemainder(op ir.Op) bool      { return op == ir.OpSRem || op == ir.OpURem }
+func isRemainder(op ir.Op) bool { return op == ir.OpSRem || op == ir.OpURem }
 
 // division describes a division by a constant.
 type division struct {
@@ -39,7 +33,7 @@ func (l *legalizer) divideByConstant(v *ir.Value) bool {
 		return false
 	}
 	d := division{dividend: x, magnitude: divisor.Uint(), exact: v.Has(ir.Exact)}
-	d.signed = isSignedDivision(v.Op) && (divisor.Aux < 0 || activeBits(x) == width)
+	d.signed = v.Op.IsSignedDivision() && (divisor.Aux < 0 || activeBits(x) == width)
 	if d.signed && divisor.Aux < 0 {
 		d.magnitude, d.negative = uint64(-divisor.Aux), true
 	}

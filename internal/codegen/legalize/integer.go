@@ -43,7 +43,7 @@ func (l *legalizer) legalizeScalar(v *ir.Value) bool {
 		return l.apply(target.Expand, v)
 	case v.Order != ir.NotAtomic && l.legalizeAtomic(v, arg):
 		return true
-	case isDivision(v.Op) && l.divideByConstant(v):
+	case v.Op.IsDivision() && l.divideByConstant(v):
 		return true
 	case l.isIllegalInt(t) || arg != t && l.isIllegalInt(arg):
 		l.legalizeInteger(v, arg)
@@ -98,7 +98,7 @@ func (l *legalizer) promoted(x *ir.Value) *ir.Value {
 // words returns the words of a wide integer that is a bundle or a constant.
 func (l *legalizer) words(x *ir.Value) []*ir.Value {
 	if isBundle(x) {
-		return argsOf(x)
+		return x.CopyArgs()
 	}
 	_, count := l.registerType(x.Type)
 	words := make([]*ir.Value, count)

@@ -171,22 +171,13 @@ func (l *legalizer) newBundle(t ir.Type, parts ...*ir.Value) *ir.Value {
 
 func isBundle(v *ir.Value) bool { return v.Op == ir.OpInvalid }
 
-// argsOf returns a copy of an instruction's arguments, or of a bundle's parts.
-func argsOf(v *ir.Value) []*ir.Value {
-	args := make([]*ir.Value, v.NumArgs())
-	for i := range args {
-		args[i] = v.Arg(i)
-	}
-	return args
-}
-
 // splitPhi returns count phis of type t, which finishPhis completes.
 func (l *legalizer) splitPhi(v *ir.Value, t ir.Type, count int) []*ir.Value {
 	parts := make([]*ir.Value, count)
 	for i := range parts {
 		parts[i] = l.Emit(ir.OpPhi, t)
 	}
-	l.phis = append(l.phis, pendingPhi{l.newBundle(v.Type, argsOf(v)...), parts})
+	l.phis = append(l.phis, pendingPhi{l.newBundle(v.Type, v.CopyArgs()...), parts})
 	return parts
 }
 

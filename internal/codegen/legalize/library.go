@@ -41,7 +41,7 @@ func runtimeMode(t ir.Type) string {
 
 // callLibrary returns v's result from a library function, or nil if there is none.
 func (l *legalizer) callLibrary(v *ir.Value) *ir.Value {
-	args := argsOf(v)
+	args := v.CopyArgs()
 	if v.Op == ir.OpFCmp {
 		return l.compareInLibrary(v.Cond(), args[0], args[1])
 	}

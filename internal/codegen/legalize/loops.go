@@ -35,7 +35,7 @@ func (l *legalizer) buildLoops() {
 				continue
 			}
 			l.Builder, l.changed = ir.Before(v), true
-			if !isDivision(v.Op) {
+			if !v.Op.IsDivision() {
 				l.updateInLoop(v)
 			} else if !l.divideByConstant(v) {
 				l.divideInLoop(v)
@@ -105,7 +105,7 @@ func (l *legalizer) accessAsInteger(v *ir.Value, t ir.Type) {
 	if l.err != nil {
 		return
 	}
-	args := argsOf(v)
+	args := v.CopyArgs()
 	for i := 1; i < len(args); i++ {
 		args[i] = l.Reinterpret(integer, args[i])
 	}
@@ -121,7 +121,7 @@ func (l *legalizer) accessAsInteger(v *ir.Value, t ir.Type) {
 func (l *legalizer) divideInLoop(v *ir.Value) {
 	t, x, y := v.Type, v.Arg(0), v.Arg(1)
 	dividend, divisor := x, y
-	if isSignedDivision(v.Op) {
+	if v.Op.IsSignedDivision() {
 		dividend, divisor = l.Unary(ir.OpAbs, x), l.Unary(ir.OpAbs, y)
 	}
 	skipped := l.Unary(ir.OpCtlz, l.binaryConst(ir.OpOr, dividend, 1))
@@ -140,7 +140,7 @@ func (l *legalizer) divideInLoop(v *ir.Value) {
 	if !isRemainder(v.Op) {
 		result, sign = quotient, l.xor(x, y)
 	}
-	if isSignedDivision(v.Op) {
+	if v.Op.IsSignedDivision() {
 		result = l.choose(l.compareConst(ir.SLT, sign, 0), l.neg(result), result)
 	}
 	v.ReplaceWith(result)

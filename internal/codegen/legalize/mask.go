@@ -37,7 +37,7 @@ func (s *splitter) maskInLanes(mask *ir.Value, width int) []*ir.Value {
 	}
 	have := mask.Arg(0).Type.ElemBits()
 	if have == width {
-		return argsOf(mask)
+		return mask.CopyArgs()
 	}
 	if s.convertedBlock != s.Block() {
 		s.converted, s.convertedBlock = map[maskForm][]*ir.Value{}, s.Block()
@@ -47,7 +47,7 @@ func (s *splitter) maskInLanes(mask *ir.Value, width int) []*ir.Value {
 		if have < width {
 			s.converted[form] = each(s.chunks(mask, lanes), widen)
 		} else {
-			s.converted[form] = s.truncateParts(argsOf(mask), width)
+			s.converted[form] = s.truncateParts(mask.CopyArgs(), width)
 		}
 	}
 	return s.converted[form]
@@ -163,9 +163,9 @@ func (s *splitter) ownPredicates(mask *ir.Value) []*ir.Value {
 	case !isBundle(mask):
 		return []*ir.Value{mask}
 	case s.hasMaskRegisters:
-		return argsOf(mask)
+		return mask.CopyArgs()
 	}
-	return each(argsOf(mask), s.toPredicate)
+	return each(mask.CopyArgs(), s.toPredicate)
 }
 
 // maskToBits returns the integer of type t that has a bit for each lane.

@@ -62,7 +62,7 @@ func (l *legalizer) promoteHalf(v *ir.Value) {
 	if v.Op == ir.OpFMA {
 		wide = v.Type.WithElem(ir.F64)
 	}
-	args := argsOf(v)
+	args := v.CopyArgs()
 	for i, arg := range args {
 		if arg.Type.Elem() == ir.F16 {
 			args[i] = l.Emit(ir.OpFPExt, wide, arg)

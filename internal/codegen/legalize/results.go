@@ -75,7 +75,7 @@ func (l *legalizer) receiveInMemory(v *ir.Value) {
 	call := *v.Call()
 	layout := layOutResults(call.Sig.Results)
 	room := l.Alloca(layout.size, layout.align)
-	args := slices.Insert(argsOf(v), 1, room)
+	args := slices.Insert(v.CopyArgs(), 1, room)
 	call.Sig, call.Attrs = withResultPointer(call.Sig), call.Attrs&^ir.NoWrite
 	results := []*ir.Value{v}
 	if v.Type == ir.Tuple {

@@ -109,7 +109,7 @@ func (l *legalizer) lowerBoundary(c convention, v *ir.Value, results []ir.Param)
 		}
 		return true
 	}
-	replacement := l.Call(v.Op, &call, argsOf(v)...).WithFlags(v.Flags)
+	replacement := l.Call(v.Op, &call, v.CopyArgs()...).WithFlags(v.Flags)
 	replacement.Aux = v.Aux
 	c.join(v, l.results(replacement, 0, len(lowered)))
 	return true

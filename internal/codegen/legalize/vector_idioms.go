@@ -165,7 +165,7 @@ func (l *legalizer) average(extend ir.Op, t ir.Type, sum *ir.Value) *ir.Value {
 	for _, side := range sum.Args() {
 		parts := []*ir.Value{side}
 		if side.Op == ir.OpAdd {
-			parts = argsOf(side)
+			parts = side.CopyArgs()
 		}
 		for _, part := range parts {
 			if part.IsIntConst(1) && !roundsUp {

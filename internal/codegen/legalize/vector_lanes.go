@@ -28,7 +28,7 @@ func (s *splitter) arrangeLanes(v *ir.Value, part ir.Type, partsOf func(*ir.Valu
 		return parts
 	case ir.OpVector:
 		var parts []*ir.Value
-		for scalars := range slices.Chunk(each(argsOf(v), laneOf), lanes) {
+		for scalars := range slices.Chunk(each(v.CopyArgs(), laneOf), lanes) {
 			parts = append(parts, s.buildPart(part, scalars))
 		}
 		return parts

@@ -35,7 +35,7 @@ func (l *legalizer) rewriteVectorAccess(v *ir.Value, t ir.Type) bool {
 		return true
 	}
 	rest := l.subvector(l.loadPiece(v, t.Vector(tail), offset), 0, lanes)
-	v.ReplaceWith(l.Shuffle(whole, rest, append(laneRange(0, head), laneRange(lanes, tail)...)))
+	v.ReplaceWith(l.Shuffle(whole, rest, append(ir.LaneRange(0, head), ir.LaneRange(lanes, tail)...)))
 	return true
 }
 
@@ -74,7 +74,7 @@ func (l *legalizer) rewriteMaskedAccess(v *ir.Value, t ir.Type) bool {
 // padMaskedAccess lengthens an access to whole parts with lanes that are off.
 func (l *legalizer) padMaskedAccess(v *ir.Value, t ir.Type) {
 	lanes, part := t.Lanes(), l.partLanes(t)
-	padded := laneRange(0, (lanes+part-1)/part*part)
+	padded := ir.LaneRange(0, (lanes+part-1)/part*part)
 	if len(padded) > ir.MaxLanes {
 		l.refuse(v)
 		return
@@ -82,7 +82,7 @@ func (l *legalizer) padMaskedAccess(v *ir.Value, t ir.Type) {
 	for i := lanes; i < len(padded); i++ {
 		padded[i] = int32(lanes)
 	}
-	args := each(argsOf(v), func(x *ir.Value) *ir.Value {
+	args := each(v.CopyArgs(), func(x *ir.Value) *ir.Value {
 		switch {
 		case isMask(x.Type):
 			return l.Shuffle(x, l.Const(x.Type, 0), padded)

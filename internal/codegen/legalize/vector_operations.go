@@ -71,7 +71,7 @@ func (l *legalizer) rewriteVectorOperation(v *ir.Value) bool {
 	case v.Op == ir.OpSelect && !v.Arg(0).Type.IsVector():
 		v.SetArg(0, l.Splat(v.Arg(0), t.Lanes()))
 		return true
-	case isDivision(v.Op) && l.divideByConstant(v):
+	case v.Op.IsDivision() && l.divideByConstant(v):
 		return true
 	default:
 		action = l.target.Action(v.Op, t, arg)
@@ -111,22 +111,13 @@ func (l *legalizer) lane(x *ir.Value, i int) *ir.Value {
 	return l.Extract(x, i)
 }
 
-// laneRange returns the indices of count lanes from first on.
-func laneRange(first, count int) []int32 {
-	mask := make([]int32, count)
-	for i := range mask {
-		mask[i] = int32(first + i)
-	}
-	return mask
-}
-
 // subvector returns count lanes of x from first on, or one lane as a scalar.
 // Lanes past the end of x are arbitrary.
 func (l *legalizer) subvector(x *ir.Value, first, count int) *ir.Value {
 	if count == 1 {
 		return l.lane(x, first)
 	}
-	mask := laneRange(first, count)
+	mask := ir.LaneRange(first, count)
 	for i := x.Type.Lanes() - first; i < count; i++ {
 		mask[i] = -1
 	}
@@ -213,7 +204,7 @@ func (l *legalizer) swapLaneBytes(x *ir.Value) *ir.Value {
 	if size > ir.MaxLanes {
 		return nil
 	}
-	mask := laneRange(0, size)
+	mask := ir.LaneRange(0, size)
 	for i := range mask {
 		mask[i] ^= int32(x.Type.Elem().Size() - 1)
 	}

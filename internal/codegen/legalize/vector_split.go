@@ -118,7 +118,7 @@ func (s *splitter) chunks(x *ir.Value, lanes int) []*ir.Value {
 	case x.IsConstant():
 		return s.constantChunks(x, lanes, count)
 	case isBundle(x):
-		return s.regroup(argsOf(x), lanes, count)
+		return s.regroup(x.CopyArgs(), lanes, count)
 	}
 	return s.regroup([]*ir.Value{x}, lanes, count)
 }
@@ -152,7 +152,7 @@ func (s *splitter) regroup(parts []*ir.Value, lanes, count int) []*ir.Value {
 		return pieces
 	}
 	for ; have < lanes; have *= 2 {
-		parts = s.pairwise(parts, func(x, y *ir.Value) *ir.Value { return s.shuffle(x, y, laneRange(0, 2*have)) })
+		parts = s.pairwise(parts, func(x, y *ir.Value) *ir.Value { return s.shuffle(x, y, ir.LaneRange(0, 2*have)) })
 	}
 	return parts[:count]
 }
@@ -247,7 +247,7 @@ func (s *splitter) truncateParts(parts []*ir.Value, width int) []*ir.Value {
 			return []*ir.Value{s.Emit(ir.OpTrunc, t.WithElem(ir.Int(width)), parts[0])}
 		}
 		halves := ir.Int(t.ElemBits() / 2).Vector(2 * t.Lanes())
-		even := laneRange(0, halves.Lanes())
+		even := ir.LaneRange(0, halves.Lanes())
 		for i := range even {
 			even[i] *= 2
 		}

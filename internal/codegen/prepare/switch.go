@@ -68,7 +68,7 @@ func detachPhis(b *ir.Block) []*ir.Block {
 		switch shared := latest[e.Block]; {
 		case !e.Block.HasPhis():
 			targets[i] = e.Block
-		case shared != nil && sameInputs(e, shared.Succs[0]):
+		case shared != nil && e.SameDestination(shared.Succs[0]):
 			targets[i] = shared
 		default:
 			targets[i] = b.SplitEdge(i)
@@ -76,15 +76,6 @@ func detachPhis(b *ir.Block) []*ir.Block {
 		}
 	}
 	return targets
-}
-
-func sameInputs(a, b ir.Edge) bool {
-	for phi := range a.Block.Phis() {
-		if phi.Arg(a.Index) != phi.Arg(b.Index) {
-			return false
-		}
-	}
-	return true
 }
 
 func mergeSpans(spans []span) []span {

@@ -45,7 +45,7 @@ var floatTests = [ir.Unsigned]flagTest{
 // is cheaper than keeping their result in a register.
 func (s *selector) test(v *ir.Value) flagTest {
 	negate := false
-	for ; isNot(v); v = v.Arg(0) {
+	for ; v.IsNot(); v = v.Arg(0) {
 		negate = !negate
 	}
 	result := when(isa.CondNE)

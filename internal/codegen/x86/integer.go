@@ -146,8 +146,6 @@ func (s *selector) narrowSource(v *ir.Value) isa.Operand {
 	return exact(s.use(v), v.Type)
 }
 
-func isNot(v *ir.Value) bool { return v.Op == ir.OpXor && v.Arg(1).IsIntConst(-1) }
-
 func (s *selector) selectAnd(out isa.Operand, x, y *ir.Value) {
 	if y.Op == ir.OpConst {
 		s.andConstant(out, x, y)
@@ -164,7 +162,7 @@ func (s *selector) selectAnd(out isa.Operand, x, y *ir.Value) {
 		case lowMaskWidth(y) != nil && y.Block == s.current.Block:
 			s.emit(isa.BZHI, out, s.useOrLoad(x), s.use(lowMaskWidth(y)))
 			return
-		case s.absorbs(y, ir.OpXor) && isNot(y):
+		case s.absorbs(y, ir.OpXor) && y.IsNot():
 			s.emit(isa.ANDN, out, s.use(y.Arg(0)), s.useOrLoad(x))
 			return
 		}
@@ -209,7 +207,7 @@ func (s *selector) andConstant(out isa.Operand, x, mask *ir.Value) {
 func (s *selector) selectOr(v *ir.Value) {
 	out, x, y := s.define(v), v.Arg(0), v.Arg(1)
 	switch {
-	case isNot(v):
+	case v.IsNot():
 		s.emit(isa.NOT, updating(out, s.use(x)))
 	case isAddition(v):
 		s.selectAdd(v)
@@ -290,7 +288,7 @@ func (s *selector) multiplyWide(signed bool, high isa.Reg, x, y *ir.Value) {
 }
 
 func (s *selector) selectDivide(v *ir.Value) {
-	signed := v.Op == ir.OpSDiv || v.Op == ir.OpSRem
+	signed := v.Op.IsSignedDivision()
 	low, divisor := s.extended(v.Arg(0), signed), s.extended(v.Arg(1), signed)
 	op, high := isa.DIV, s.intConstant(v.Type, 0)
 	if signed {

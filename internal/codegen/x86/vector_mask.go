@@ -50,7 +50,7 @@ func (s *selector) maskValue(v *ir.Value) isa.Operand {
 	case ir.OpAnd:
 		return s.andMasks(x, v.Arg(1))
 	case ir.OpOr, ir.OpXor:
-		if isNot(v) {
+		if v.IsNot() {
 			return s.compute(isa.KNOTQ, t, s.held(x))
 		}
 		return s.compute(s.logicOp(v.Op, t), t, s.held(x), s.held(v.Arg(1)))
@@ -65,7 +65,7 @@ func (s *selector) andMasks(x, y *ir.Value) isa.Operand {
 			both := s.compareLanes(y)
 			s.masked(s.held(x), 0)
 			return both
-		case isNot(y):
+		case y.IsNot():
 			return s.compute(s.logicOp(andNot, x.Type), x.Type, s.held(y.Arg(0)), s.held(x))
 		}
 		x, y = y, x
@@ -165,12 +165,12 @@ func (s *selector) oppositeOf(comparison *ir.Value) isa.Operand {
 
 // isComplemented reports whether v's complement is cheaper to get than v.
 func (s *selector) isComplemented(v *ir.Value) bool {
-	return isNot(v) || !s.CPU.AVX512 && s.absorbs(v, ir.OpSExt) && v.Arg(0).Op == ir.OpICmp && !isDirect(v.Arg(0).Cond(), v.Type)
+	return v.IsNot() || !s.CPU.AVX512 && s.absorbs(v, ir.OpSExt) && v.Arg(0).Op == ir.OpICmp && !isDirect(v.Arg(0).Cond(), v.Type)
 }
 
 // complementOf returns the complement of a value that isComplemented.
 func (s *selector) complementOf(v *ir.Value) isa.Operand {
-	if isNot(v) {
+	if v.IsNot() {
 		return s.held(v.Arg(0))
 	}
 	return s.oppositeOf(v.Arg(0))

@@ -44,7 +44,7 @@ func (g *gang) splitAtBarriers(locals []*ir.Value) int {
 	for _, c := range crossings {
 		g.keep(c, &updater)
 	}
-	g.frameSize = alignUp(g.frameSize, g.frameAlign)
+	g.frameSize = ir.AlignUp(g.frameSize, g.frameAlign)
 	return len(pauses)
 }
 
@@ -93,7 +93,7 @@ func (g *gang) newEntry(locals []*ir.Value) *ir.Block {
 }
 
 func (g *gang) reserve(size, align int64) (offset int64) {
-	offset = alignUp(g.frameSize, align)
+	offset = ir.AlignUp(g.frameSize, align)
 	g.frameSize, g.frameAlign = offset+size, max(g.frameAlign, align)
 	return offset
 }
@@ -145,7 +145,7 @@ func (g *gang) keep(c crossing, updater *ssa.Updater) {
 	// Machines keep masks in wider lanes, and no type's lanes should share a byte.
 	stored := v.Type
 	if stored.IsInt() && stored.ElemBits()%8 != 0 {
-		stored = stored.WithElem(ir.Int(int(alignUp(int64(stored.ElemBits()), 32))))
+		stored = stored.WithElem(ir.Int(int(ir.AlignUp(int64(stored.ElemBits()), 32))))
 	}
 	align := min(stored.Size()&-stored.Size(), cacheLine)
 	offset := g.reserve(stored.Size(), align)

@@ -167,8 +167,8 @@ func (c *compiler) runGangs(b ir.Builder, k *kernel, g *gang) {
 	context[gangDynamicShared] = b.Load(ir.Ptr, b.Offset(block, blockDynamicShared), 8)
 	r := rounds{Builder: b, gang: g, arguments: arguments, context: context}
 	// The frames follow the shared variables in the scratch.
-	framesOffset := alignUp(c.sharedSize, g.frameAlign)
-	k.scratchSize, k.frameSize = framesOffset, alignUp(g.frameSize, int64(g.lanes))/int64(g.lanes)
+	framesOffset := ir.AlignUp(c.sharedSize, g.frameAlign)
+	k.scratchSize, k.frameSize = framesOffset, ir.AlignUp(g.frameSize, int64(g.lanes))/int64(g.lanes)
 	r.emit(b.Offset(context[contextIndex(device.SharedBase)], framesOffset))
 }
 

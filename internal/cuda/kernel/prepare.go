@@ -100,14 +100,14 @@ func (c *compiler) placeShared() error {
 		case s.Section == device.Shared && s.Align > scratchAlign:
 			return refuse(": aligning shared memory to more than 1024 bytes is not supported")
 		case s.Section == device.Shared && s.Data.Defined:
-			c.sharedOffsets[s] = alignUp(c.sharedSize, max(s.Align, cacheLine))
-			c.sharedSize = alignUp(c.sharedOffsets[s]+s.Data.Size, cacheLine)
+			c.sharedOffsets[s] = ir.AlignUp(c.sharedSize, max(s.Align, cacheLine))
+			c.sharedSize = ir.AlignUp(c.sharedOffsets[s]+s.Data.Size, cacheLine)
 		}
 	}
 	for _, k := range c.kernels {
 		for _, s := range reach(k.thread) {
 			if s.Section == device.Shared && s.Data.Defined {
-				k.sharedSize = alignUp(k.sharedSize, max(s.Align, 1)) + s.Data.Size
+				k.sharedSize = ir.AlignUp(k.sharedSize, max(s.Align, 1)) + s.Data.Size
 			}
 		}
 	}
@@ -132,8 +132,6 @@ func (c *compiler) mergeDynamicShared() {
 }
 
 const cacheLine = 64
-
-func alignUp(n, align int64) int64 { return (n + align - 1) / align * align }
 
 // dropRestrict forgets restrict wherever threads may communicate: the other
 // threads write through the same pointer, which the optimizer cannot see.

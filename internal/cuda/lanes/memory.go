@@ -11,7 +11,7 @@ import (
 
 // hasVectorForm reports whether the lanes of a load or store can go together.
 func hasVectorForm(access *ir.Value) bool {
-	t := accessedType(access)
+	t := access.DataType()
 	return access.Order == ir.NotAtomic && t.Bits() >= 8 && t.Bits() <= 64 && bits.OnesCount(uint(t.Bits())) == 1
 }
 
@@ -25,7 +25,7 @@ type access struct {
 }
 
 func (e *emitter) newAccess(v *ir.Value) access {
-	a := access{e, v, e.shapes.of(v.Arg(0)), accessedType(v).Vector(e.lanes)}
+	a := access{e, v, e.shapes.of(v.Arg(0)), v.DataType().Vector(e.lanes)}
 	if a.isContiguous() {
 		e.made.Contiguous++
 	} else if !a.isStrided() || a.stride != 0 {

@@ -61,7 +61,7 @@ func expandSwitch(v *ir.Value) {
 	b := ir.Before(v)
 	for i, n := range v.Cases() {
 		e, equal := from.Succs[i+1], b.Compare(ir.EQ, x, f.Const(x.Type, n))
-		if at := slices.IndexFunc(arms, func(a arm) bool { return isSameWay(a.edge, e) }); at >= 0 {
+		if at := slices.IndexFunc(arms, func(a arm) bool { return a.edge.SameDestination(e) }); at >= 0 {
 			arms[at].taken = b.Binary(ir.OpOr, arms[at].taken, equal)
 		} else {
 			arms = append(arms, arm{e, equal})
@@ -72,32 +72,13 @@ func expandSwitch(v *ir.Value) {
 	for _, a := range arms {
 		next := f.NewBlock()
 		b.Branch(a.taken, a.edge.Block, next)
-		repeatArguments(a.edge)
+		a.edge.RepeatPhiArgs()
 		b = ir.AtEnd(next).At(v.Pos)
 	}
 	b.Jump(from.Succ(0))
-	repeatArguments(from.Succs[0])
+	from.Succs[0].RepeatPhiArgs()
 	from.ClearTerminator()
 	ir.AtEnd(from).Jump(first)
-}
-
-func isSameWay(x, y ir.Edge) bool {
-	if x.Block != y.Block {
-		return false
-	}
-	for phi := range x.Block.Phis() {
-		if phi.Arg(x.Index) != phi.Arg(y.Index) {
-			return false
-		}
-	}
-	return true
-}
-
-// repeatArguments gives a block's newest predecessor the phi arguments of an older edge.
-func repeatArguments(e ir.Edge) {
-	for phi := range e.Block.Phis() {
-		phi.AddArg(phi.Arg(e.Index))
-	}
 }
 
 // expandBulkAccess turns a short copy or fill into loads and stores, which have vector forms.
@@ -166,7 +147,7 @@ func elementSize(pointers []*ir.Value) (size int64) {
 			if user.Op != ir.OpLoad && user.Op != ir.OpStore || use.Index() != 0 {
 				return 0
 			}
-			own := accessedType(user).Size()
+			own := user.DataType().Size()
 			if size != 0 && own != size || own&(own-1) != 0 || user.Align() < own {
 				return 0
 			}
@@ -174,11 +155,4 @@ func elementSize(pointers []*ir.Value) (size int64) {
 		}
 	}
 	return size
-}
-
-func accessedType(access *ir.Value) ir.Type {
-	if access.Op == ir.OpStore {
-		return access.Arg(1).Type
-	}
-	return access.Type
 }

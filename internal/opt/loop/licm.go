@@ -142,7 +142,7 @@ func (m *mover) hoistDivision(v *ir.Value) {
 	x, y := b.Unary(ir.OpFreeze, v.Arg(0)), b.Unary(ir.OpFreeze, v.Arg(1))
 	is := func(v *ir.Value, n int64) *ir.Value { return b.Compare(ir.EQ, v, b.Const(v.Type, n)) }
 	traps := is(y, 0)
-	if v.Op == ir.OpSDiv || v.Op == ir.OpSRem {
+	if v.Op.IsSignedDivision() {
 		traps = b.Binary(ir.OpOr, traps, b.Binary(ir.OpAnd, is(y, -1), is(x, analysis.MinSigned(v.Type.Bits()))))
 	}
 	v.ReplaceWith(b.Binary(v.Op, x, b.Select(traps, b.Const(v.Type, 1), y)))

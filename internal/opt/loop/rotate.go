@@ -91,8 +91,8 @@ func (t *Tools) rotate(loop *analysis.Loop) {
 	if len(exit.Preds) > 1 {
 		exit = header.SplitEdge(out)
 	}
-	removeSinglePhis(body)
-	removeSinglePhis(exit)
+	body.RemoveSinglePhis()
+	exit.RemoveSinglePhis()
 
 	f, entry := header.Func, loop.EntryIndex()
 	t.Cloner.Start(f, f)

@@ -315,7 +315,7 @@ func (r *reducer) useNextAfterLoop(c *runningCounter) {
 	if len(exit.Preds) > 1 {
 		return
 	}
-	removeSinglePhis(exit)
+	exit.RemoveSinglePhis()
 	var last *ir.Value
 	for use := range c.Phi.Uses() {
 		if t := c.Phi.Type; r.Dom.Dominates(exit, use.Block()) {

@@ -191,13 +191,6 @@ func (t *Tools) removeDead(loop *analysis.Loop) (changed bool) {
 	return changed
 }
 
-// removeSinglePhis deletes the phis of a block that has one predecessor.
-func removeSinglePhis(b *ir.Block) {
-	for phi := range b.Phis() {
-		phi.ReplaceWith(phi.Arg(0))
-	}
-}
-
 // newCounter adds a phi to a canonical loop, and its increment to the latch.
 func newCounter(loop *analysis.Loop, first, step *ir.Value) analysis.Counter {
 	phi := loop.Header.NewPhi(first.Type)

@@ -48,15 +48,6 @@ func asLanes(b ir.Builder, vector *ir.Value, offset int64, t ir.Type) (*ir.Value
 	return vector, int(offset / lane.Size())
 }
 
-// laneRange returns a shuffle mask that counts up from first.
-func laneRange(first, count int) []int32 {
-	mask := make([]int32, count)
-	for i := range mask {
-		mask[i] = int32(first + i)
-	}
-	return mask
-}
-
 // extractBits returns what a load of type t would find at an offset in a stored value.
 func extractBits(b ir.Builder, value *ir.Value, offset int64, t ir.Type) *ir.Value {
 	switch {
@@ -71,7 +62,7 @@ func extractBits(b ir.Builder, value *ir.Value, offset int64, t ir.Type) *ir.Val
 	case isLaneAligned(value.Type, offset, t):
 		vector, lane := asLanes(b, value, offset, t)
 		if t.IsVector() {
-			return b.Reinterpret(t, b.Shuffle(vector, b.Undef(vector.Type), laneRange(lane, t.Lanes())))
+			return b.Reinterpret(t, b.Shuffle(vector, b.Undef(vector.Type), ir.LaneRange(lane, t.Lanes())))
 		}
 		return b.Reinterpret(t, b.Extract(vector, lane))
 	}
@@ -101,7 +92,7 @@ func insertLanes(b ir.Builder, vector *ir.Value, first int, piece *ir.Value) *ir
 		return b.Insert(vector, piece, first)
 	}
 	lanes := vector.Type.Lanes()
-	widen, blend := laneRange(-first, lanes), laneRange(0, lanes)
+	widen, blend := ir.LaneRange(-first, lanes), ir.LaneRange(0, lanes)
 	for i := range lanes {
 		if i < first || i >= first+piece.Type.Lanes() {
 			widen[i] = -1

@@ -16,7 +16,7 @@ import (
 func Bypass(ctx *pass.Context, f *ir.Func) (changed bool) {
 	var divisions []*ir.Value
 	for v := range f.Values() {
-		if isDivision(v) && hasBounds(v.Type) && !v.Arg(1).IsConstant() {
+		if v.Op.IsDivision() && hasBounds(v.Type) && !v.Arg(1).IsConstant() {
 			divisions = append(divisions, v)
 		}
 	}

@@ -47,7 +47,7 @@ func (c *cleaner) round() (changed bool) {
 		if !c.headers.has(b) {
 			b.Hints = 0
 		}
-		if len(b.Preds) == 1 && removeSinglePhis(b) {
+		if len(b.Preds) == 1 && resolvePhis(b) {
 			changed = true
 		}
 		for c.isLive(b) && c.improve(b) {
@@ -91,12 +91,11 @@ func (c *cleaner) improve(b *ir.Block) bool {
 	return false
 }
 
-func removeSinglePhis(b *ir.Block) bool {
+// resolvePhis removes the phis of a block with one predecessor, unless that is the block itself.
+func resolvePhis(b *ir.Block) bool {
 	changed := b.HasPhis() && b.Pred(0) != b
 	if changed {
-		for phi := range b.Phis() {
-			phi.ReplaceWith(phi.Arg(0))
-		}
+		b.RemoveSinglePhis()
 	}
 	return changed
 }
@@ -105,7 +104,7 @@ func foldBranch(b *ir.Block) bool {
 	switch cond := b.Last().Arg(0); {
 	case cond.IsIntConst(0):
 		takeEdge(b, 1)
-	case cond.IsConstant() || sameDestination(b.Succs[0], b.Succs[1]):
+	case cond.IsConstant() || b.Succs[0].SameDestination(b.Succs[1]):
 		takeEdge(b, 0)
 	default:
 		return false
@@ -265,7 +264,7 @@ func (c *cleaner) mergeConditions(b *ir.Block) bool {
 		if len(next.Preds) != 1 || next == b || second.Op != ir.OpBranch || second.Aux != 0 || c.headers.has(next.Succ(0)) || c.headers.has(next.Succ(1)) {
 			continue
 		}
-		shared := slices.IndexFunc(next.Succs, func(e ir.Edge) bool { return sameDestination(e, b.Succs[1-i]) })
+		shared := slices.IndexFunc(next.Succs, func(e ir.Edge) bool { return e.SameDestination(b.Succs[1-i]) })
 		// The comparison, and one step towards it.
 		const budget = 2
 		if shared < 0 || speculationCost(c.ctx, next, budget) > budget || !feedsOnlyItsBranch(next) {

@@ -21,7 +21,7 @@ func (c *cleaner) reduceSwitch(b *ir.Block) (changed bool) {
 	}
 	possible := analysis.IntervalOf(x)
 	for i := len(last.Cases()) - 1; i >= 0; i-- {
-		if !possible.Has(last.Cases()[i]) || sameDestination(b.Succs[0], b.Succs[i+1]) {
+		if !possible.Has(last.Cases()[i]) || b.Succs[0].SameDestination(b.Succs[i+1]) {
 			b.RemoveCase(i)
 			changed = true
 		}
@@ -50,7 +50,7 @@ func (c *cleaner) switchToBranch(b *ir.Block) bool {
 		cases, otherwise = cases[:1], b.Succs[2]
 	}
 	for i := range cases {
-		if !sameDestination(taken, b.Succs[i+1]) {
+		if !taken.SameDestination(b.Succs[i+1]) {
 			return false
 		}
 	}
@@ -69,7 +69,7 @@ func (c *cleaner) switchToBranch(b *ir.Block) bool {
 	ir.AtEnd(fork).At(last.Pos).Emit(ir.OpBranch, ir.Void, test)
 	for _, e := range []ir.Edge{taken, otherwise} {
 		fork.AddSucc(e.Block)
-		copyPhiArgs(e)
+		e.RepeatPhiArgs()
 	}
 	b.ClearTerminator()
 	ir.AtEnd(b).Jump(fork)
@@ -117,7 +117,7 @@ func (c *cleaner) formSwitch(head *ir.Block) bool {
 	}
 	merged := c.f.NewBlock()
 	ir.AtEnd(merged).At(head.Last().Pos).Switch(x, exit.Block)
-	copyPhiArgs(exit)
+	exit.RepeatPhiArgs()
 	c.addCases(merged)
 	for _, b := range c.chain {
 		test := b.Last().Arg(0)
@@ -135,7 +135,7 @@ func (c *cleaner) addCases(merged *ir.Block) {
 		if !seen[value] {
 			seen[value] = true
 			merged.AddCase(value, e.Block)
-			copyPhiArgs(e)
+			e.RepeatPhiArgs()
 		}
 	}
 	for _, b := range c.chain {

@@ -109,7 +109,7 @@ func switchOnIndex(b *ir.Block) bool {
 	for i, number := range table.labels {
 		if n := slices.Index(old.Cases(), number); n >= 0 {
 			direct.AddCase(int64(i), b.Succ(n+1))
-			copyPhiArgs(b.Succs[n+1])
+			b.Succs[n+1].RepeatPhiArgs()
 		}
 	}
 	b.ClearTerminator()

@@ -118,7 +118,7 @@ func convertBridge(ctx *pass.Context, b *ir.Block) bool {
 		second.SetArg(0, choose(second.Arg(0), b.Func.Bool(toArm == 0)))
 		b.JumpToSucc(side)
 		b.MergeSucc()
-		removeSinglePhis(arm)
+		resolvePhis(arm)
 		return true
 	}
 	return false

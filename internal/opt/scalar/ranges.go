@@ -40,16 +40,12 @@ func Ranges(ctx *pass.Context, f *ir.Func) bool {
 func hasRangeWork(f *ir.Func) bool {
 	for _, b := range f.Blocks {
 		for v := b.First(); v != nil; v = v.Next() {
-			if isDivision(v) || v.Op == ir.OpSExt && v.Arg(0).Op != ir.OpLoad && len(f.Blocks) > 1 && analysis.Loops(f).Of(b) != nil {
+			if v.Op.IsDivision() || v.Op == ir.OpSExt && v.Arg(0).Op != ir.OpLoad && len(f.Blocks) > 1 && analysis.Loops(f).Of(b) != nil {
 				return true
 			}
 		}
 	}
 	return false
-}
-
-func isDivision(v *ir.Value) bool {
-	return v.Op == ir.OpSDiv || v.Op == ir.OpUDiv || v.Op == ir.OpSRem || v.Op == ir.OpURem
 }
 
 type ranger struct {
@@ -225,7 +221,7 @@ func (r *ranger) side(choice *ir.Value, truth bool) bounds {
 }
 
 func (r *ranger) improve(v *ir.Value) {
-	if !isDivision(v) && v.Op != ir.OpSExt && v.Op != ir.OpUIToFP && v.Op != ir.OpICmp || !hasBounds(v.Arg(0).Type) {
+	if !v.Op.IsDivision() && v.Op != ir.OpSExt && v.Op != ir.OpUIToFP && v.Op != ir.OpICmp || !hasBounds(v.Arg(0).Type) {
 		return
 	}
 	switch x := r.here(v.Arg(0)); {

@@ -37,26 +37,6 @@ func translate(v *ir.Value, b *ir.Block, i int) *ir.Value {
 	return v
 }
 
-// sameDestination reports whether two edges lead to one block with the same phi arguments.
-func sameDestination(a, b ir.Edge) bool {
-	if a.Block != b.Block {
-		return false
-	}
-	for phi := range a.Block.Phis() {
-		if phi.Arg(a.Index) != phi.Arg(b.Index) {
-			return false
-		}
-	}
-	return true
-}
-
-// copyPhiArgs gives the edge that was last added to a block the phi arguments of another.
-func copyPhiArgs(model ir.Edge) {
-	for phi := range model.Block.Phis() {
-		phi.AddArg(phi.Arg(model.Index))
-	}
-}
-
 // takeEdge turns a branch or switch into a jump along one edge.
 func takeEdge(b *ir.Block, edge int) {
 	cond := b.Last().Arg(0)
@@ -103,7 +83,7 @@ func isPinned(v *ir.Value) bool {
 
 // hoistBody moves all of b, which has one predecessor, but its terminator before an instruction.
 func hoistBody(b *ir.Block, before *ir.Value) {
-	removeSinglePhis(b)
+	resolvePhis(b)
 	for b.First() != b.Last() {
 		b.First().MoveBefore(before)
 	}

@@ -91,7 +91,7 @@ func tabulate(b *ir.Block) bool {
 	builder := ir.AtEnd(fork).At(last.Pos)
 	index := builder.BinaryConst(ir.OpAdd, x, -slices.Min(last.Cases()))
 	builder.Branch(builder.Compare(ir.ULE, index, builder.Const(x.Type, int64(len(rows)-1))), lookup, b.Succ(0))
-	copyPhiArgs(b.Succs[0])
+	b.Succs[0].RepeatPhiArgs()
 
 	builder = ir.AtEnd(lookup).At(last.Pos)
 	index = builder.Resize(ir.OpZExt, ir.I64, index)

@@ -28,7 +28,7 @@ func (o folder) foldNarrow(t ir.Type, x, y, z *ir.Value) *ir.Value {
 	case ir.OpSAddOverflow, ir.OpUAddOverflow, ir.OpSSubOverflow, ir.OpSMulOverflow, ir.OpUMulOverflow:
 		return o.f.Bool(overflows(o.op, x.Aux, y.Aux, width))
 	case ir.OpSDiv, ir.OpSRem, ir.OpUDiv, ir.OpURem:
-		signed := o.op == ir.OpSDiv || o.op == ir.OpSRem
+		signed := o.op.IsSignedDivision()
 		if y.Aux == 0 || signed && y.Aux == -1 && x.Aux == analysis.MinSigned(width) {
 			return nil
 		}

@@ -62,7 +62,7 @@ func (e *edit) set(use *ir.Use, def *ir.Value) {
 }
 
 func (e *edit) remove(v *ir.Value) {
-	e.removed = append(e.removed, removedValue{v, v.Op, argsOf(v)})
+	e.removed = append(e.removed, removedValue{v, v.Op, v.CopyArgs()})
 	v.Remove()
 }
 

@@ -100,7 +100,7 @@ func (g *graph) access(b ir.Builder, p *pack, args []*ir.Value) (v *ir.Value) {
 	first := p.lanes[0]
 	earliest, _ := g.ends(p.lanes)
 	address := earliest.Arg(0)
-	if back := int64(slices.Index(p.lanes, earliest)) * dataType(first).Size(); back != 0 {
+	if back := int64(slices.Index(p.lanes, earliest)) * first.DataType().Size(); back != 0 {
 		address = b.Binary(ir.OpPtrAdd, address, b.Const(ir.I64, -back))
 	}
 	if p.kind == loading {

@@ -169,7 +169,7 @@ func areAlike(lanes []*ir.Value) bool {
 // kindOf says whether and how some lanes can become one instruction.
 func (g *graph) kindOf(lanes []*ir.Value) kind {
 	first := lanes[0]
-	if !areAlike(lanes) || g.banned.Get(first.ID) || !isLaneType(dataType(first)) && first.Type != ir.I1 ||
+	if !areAlike(lanes) || g.banned.Get(first.ID) || !isLaneType(first.DataType()) && first.Type != ir.I1 ||
 		slices.ContainsFunc(lanes, func(v *ir.Value) bool { return g.owners.Get(v.ID) != nil || !v.IsSimple() }) {
 		return gathered
 	}

@@ -21,7 +21,7 @@ func (g *graph) areConsecutive(accesses []*ir.Value) bool {
 	first := accesses[0]
 	for i, v := range accesses {
 		distance, known := g.Aliases.Distance(first.Arg(0), v.Arg(0))
-		if !known || distance != int64(i)*dataType(first).Size() || dataType(v) != dataType(first) {
+		if !known || distance != int64(i)*first.DataType().Size() || v.DataType() != first.DataType() {
 			return false
 		}
 	}
@@ -167,7 +167,7 @@ func (g *graph) findHazards(p *pack) {
 		case moves && known:
 		case known:
 			p.noteOverlap(v, distance)
-		case dataType(v) == load.Type && slices.ContainsFunc(p.lanes, func(lane *ir.Value) bool {
+		case v.DataType() == load.Type && slices.ContainsFunc(p.lanes, func(lane *ir.Value) bool {
 			return g.Aliases.Alias(analysis.LocationOf(lane), analysis.LocationOf(v)) != analysis.NoAlias
 		}):
 			p.hazards = append(p.hazards, hazard{v, unknownStoreRisk, -1})
@@ -178,7 +178,7 @@ func (g *graph) findHazards(p *pack) {
 
 // noteOverlap adds a store that lies some bytes after the start of a pack of loads, if it writes only part of them.
 func (p *pack) noteOverlap(store *ir.Value, distance int64) {
-	size, stored := p.lanes[0].Type.Size(), dataType(store).Size()
+	size, stored := p.lanes[0].Type.Size(), store.DataType().Size()
 	whole := size * int64(len(p.lanes))
 	if distance < whole && distance+stored > 0 && (distance > 0 || distance+stored < whole) {
 		p.hazards = append(p.hazards, hazard{store, 1, int(max(0, distance) / size)})

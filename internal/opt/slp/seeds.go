@@ -71,19 +71,11 @@ func (s *vectorizer) findOrderedChains(b *ir.Block) {
 	for v := b.First(); v != nil; v = v.Next() {
 		switch {
 		case v.Op == ir.OpVector && isLaneType(v.Type.Elem()):
-			s.chains = append(s.chains, chain{values: argsOf(v), root: v})
+			s.chains = append(s.chains, chain{values: v.CopyArgs(), root: v})
 		case isReductionStep(v) && (continues(v, v.Arg(0)) || continues(v, v.Arg(1))) && (v.OnlyUser() == nil || !continues(v.OnlyUser(), v)):
 			s.findReduction(v)
 		}
 	}
-}
-
-func argsOf(v *ir.Value) []*ir.Value {
-	args := make([]*ir.Value, v.NumArgs())
-	for i := range args {
-		args[i] = v.Arg(i)
-	}
-	return args
 }
 
 // located is a store, and how far it lies from the first that was found near it.
@@ -213,7 +205,7 @@ func (s *vectorizer) findLooseChains(b *ir.Block) {
 	}
 	for v := range b.Backward() {
 		if v.Op.Shape() == ir.ShapeFloatBinary && isLaneType(v.Type) && v.Arg(0).Op.IsPure() && v.Arg(0) != v.Arg(1) && signature(v.Arg(0)) == signature(v.Arg(1)) {
-			s.chains = append(s.chains, chain{values: argsOf(v)})
+			s.chains = append(s.chains, chain{values: v.CopyArgs()})
 		}
 	}
 }
@@ -283,7 +275,7 @@ func (g *graph) isPromising(run []*ir.Value) bool {
 	case first.Op == ir.OpPhi && around != nil && around.Header == first.Block:
 		index = around.LatchIndex()
 	}
-	if !g.fits(dataType(first)) || !areAlike(run) {
+	if !g.fits(first.DataType()) || !areAlike(run) {
 		return false
 	}
 	if index >= 0 {
@@ -292,14 +284,6 @@ func (g *graph) isPromising(run []*ir.Value) bool {
 		}
 	}
 	return g.existing(run) != nil || g.kindOf(run) != gathered
-}
-
-// dataType returns the type that an instruction computes or stores.
-func dataType(v *ir.Value) ir.Type {
-	if v.Op == ir.OpStore {
-		return v.Arg(1).Type
-	}
-	return v.Type
 }
 
 // column returns one argument of each lane.

@@ -121,7 +121,7 @@ func (p *plan) checkInstruction(v *ir.Value) refusal {
 			t = arg.Type
 		}
 	}
-	if !isLaneType(t) || (v.Op == ir.OpLoad || v.Op == ir.OpStore) && accessType(v) == ir.I1 {
+	if !isLaneType(t) || (v.Op == ir.OpLoad || v.Op == ir.OpStore) && v.DataType() == ir.I1 {
 		return "it computes with the type " + refusal(t.String()) + p.at(v) + ", which does not fit a lane"
 	}
 	return ""

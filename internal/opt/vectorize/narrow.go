@@ -187,7 +187,7 @@ func combine(v *ir.Value, x, y span) (span, bool) {
 		return span{x.low >> shift, x.high >> shift}, isShift
 	case v.Op == ir.OpLShr:
 		return anySpan, isShift
-	case isDivision(v) && natural:
+	case dividesByConstant(v) && natural:
 		if v.Op == ir.OpSRem || v.Op == ir.OpURem {
 			return span{0, y.high - 1}, true
 		}
@@ -204,9 +204,9 @@ func combine(v *ir.Value, x, y span) (span, bool) {
 	return span{}, false
 }
 
-// isDivision reports whether v divides by a positive constant.
-func isDivision(v *ir.Value) bool {
-	return (v.Op == ir.OpSDiv || v.Op == ir.OpUDiv || v.Op == ir.OpSRem || v.Op == ir.OpURem) && v.Arg(1).Op == ir.OpConst && v.Arg(1).Aux > 0
+// dividesByConstant reports whether v divides by a positive constant.
+func dividesByConstant(v *ir.Value) bool {
+	return v.Op.IsDivision() && v.Arg(1).Op == ir.OpConst && v.Arg(1).Aux > 0
 }
 
 // width returns the narrowest lane that holds every value of a span.
@@ -261,7 +261,7 @@ func (n *narrowing) choose(v *ir.Value) int {
 		} else if v.Op == ir.OpLShr && x.low < 0 {
 			return all
 		}
-	case isDivision(v):
+	case dividesByConstant(v):
 		args, _ := n.joined(v, 0)
 		w = args.union(span{0, 1 << 8}).width()
 	case v.Op == ir.OpAbs:
