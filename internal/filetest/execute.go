@@ -1,17 +1,15 @@
 package filetest
 
 import (
-	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/whet-compiler/whet/internal/codegen"
 	"github.com/whet-compiler/whet/internal/codegen/x86"
+	"github.com/whet-compiler/whet/internal/exectest"
 	"github.com/whet-compiler/whet/internal/ir"
 )
 
@@ -44,18 +42,11 @@ func (c *Case) Execute(modules ...*ir.Module) {
 	}
 }
 
-// command returns a program's output. The deadline only ends a miscompiled loop.
+// command returns all that a program prints.
 func (c *Case) command(dir, name string, args ...string) string {
 	c.Helper()
-	ctx, cancel := context.WithTimeout(c.Context(), 2*time.Minute)
-	defer cancel()
-	command := exec.CommandContext(ctx, name, args...)
-	command.Dir = dir
-	output, err := command.CombinedOutput()
-	if err != nil {
-		c.Fatalf("%s: %v\n%s", command, err, output)
-	}
-	return string(output)
+	output, messages := exectest.Setting{Directory: dir}.Run(c.T, name, args...)
+	return output + messages
 }
 
 func (c *Case) driver(m *ir.Module) (name, source string) {

@@ -65,7 +65,7 @@ func Passes(c *Case) {
 		names = nil
 	}
 	var said strings.Builder
-	c.Transform(func(m *ir.Module) error {
+	c.transform(func(m *ir.Module) error {
 		remarks, err := opt.Run(m, opt.Options{Target: c.CPU, Optimize: true, Passes: names, Verify: true, Remarks: true})
 		for _, remark := range remarks {
 			said.WriteString(remark.Function + ": " + remark.Message + "\n")
@@ -77,8 +77,8 @@ func Passes(c *Case) {
 	}
 }
 
-// Transform compares the changed input.wir with want.wir, and executes both.
-func (c *Case) Transform(change func(*ir.Module) error) {
+// transform compares the changed input.wir with want.wir, and executes both.
+func (c *Case) transform(change func(*ir.Module) error) {
 	c.Helper()
 	m := c.Input()
 	c.Must(change(m))

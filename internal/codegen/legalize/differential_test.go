@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/whet-compiler/whet/internal/codegen"
 	"github.com/whet-compiler/whet/internal/codegen/x86"
+	"github.com/whet-compiler/whet/internal/exectest"
 	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/llvm"
 )
@@ -41,7 +41,7 @@ func TestAgainstClang(t *testing.T) {
 	}
 	write("tests.h", table(cases))
 	driver, clangSource := filepath.Join(folder, "driver.o"), write("clang.ll", module(cases, "clang", "whet"))
-	run(t, "gcc", "-c", "-O1", "-I", folder, "-o", driver, "testdata/differential.c")
+	exectest.Printed(t, "gcc", "-c", "-O1", "-I", folder, "-o", driver, "testdata/differential.c")
 	source := module(cases, "whet", "clang")
 	write("whet.ll", source)
 
@@ -60,8 +60,8 @@ func TestAgainstClang(t *testing.T) {
 				t.Skip("compiled, but this machine cannot run it")
 			}
 			program := filepath.Join(folder, name)
-			run(t, "clang-19", "-w", "-fPIC", "-march="+name, "-o", program, clangSource, driver, compiled, "-lm")
-			if output := run(t, program); output != fmt.Sprintf("ran %d\n", len(cases)) {
+			exectest.Printed(t, "clang-19", "-w", "-fPIC", "-march="+name, "-o", program, clangSource, driver, compiled, "-lm")
+			if output := exectest.Printed(t, program); output != fmt.Sprintf("ran %d\n", len(cases)) {
 				t.Error(output)
 			}
 		})
@@ -73,15 +73,6 @@ func must(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-}
-
-func run(t *testing.T, program string, args ...string) string {
-	t.Helper()
-	output, err := exec.Command(program, args...).CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s", program, err, output)
-	}
-	return string(output)
 }
 
 func generate(random *rand.Rand) []*writer {

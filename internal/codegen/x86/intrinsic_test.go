@@ -9,6 +9,7 @@ import (
 
 	"github.com/whet-compiler/whet/internal/codegen"
 	"github.com/whet-compiler/whet/internal/codegen/x86/isa"
+	"github.com/whet-compiler/whet/internal/exectest"
 )
 
 var (
@@ -21,7 +22,7 @@ var (
 // No processor is needed: each AVX-512 intrinsic that clang's headers use is
 // called alone, and must compute the same term as it does under llc.
 func TestAVX512AgainstLLC(t *testing.T) {
-	headers := output(t, "", "clang-19", "-march=icelake-server", "-w", "-mamx-int8", "-femit-all-decls", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o-", "testdata/avx512.c")
+	headers := exectest.Output(t, "clang-19", "-march=icelake-server", "-w", "-mamx-int8", "-femit-all-decls", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o-", "testdata/avx512.c")
 	var calls []string
 	var module strings.Builder
 	for _, match := range intrinsicCall.FindAllStringSubmatch(headers, -1) {
@@ -37,7 +38,7 @@ func TestAVX512AgainstLLC(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := terms(t, string(text))
-	want := terms(t, output(t, module.String(), "llc-19", "-mtriple=x86_64-linux-gnu", "-mcpu=icelake-server"))
+	want := terms(t, exectest.Setting{Input: module.String()}.Output(t, "llc-19", "-mtriple=x86_64-linux-gnu", "-mcpu=icelake-server"))
 	if len(calls) < 400 || len(got) != len(calls) || len(want) != len(calls) {
 		t.Fatalf("%d calls became %d and %d functions", len(calls), len(got), len(want))
 	}

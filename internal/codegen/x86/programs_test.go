@@ -3,7 +3,6 @@ package x86_test
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -13,21 +12,10 @@ import (
 
 	"github.com/whet-compiler/whet/internal/codegen"
 	"github.com/whet-compiler/whet/internal/codegen/x86"
+	"github.com/whet-compiler/whet/internal/exectest"
 	"github.com/whet-compiler/whet/internal/llvm"
 	"github.com/whet-compiler/whet/internal/opt"
 )
-
-func output(t *testing.T, input, name string, args ...string) string {
-	t.Helper()
-	var messages strings.Builder
-	command := exec.CommandContext(t.Context(), name, args...)
-	command.Stdin, command.Stderr = strings.NewReader(input), &messages
-	text, err := command.Output()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s", command, err, &messages)
-	}
-	return string(text)
-}
 
 func compile(source, cpuName string, options codegen.Options) (code []byte, err error) {
 	if options.CPU, err = x86.LookupCPU(cpuName); err != nil {
@@ -55,10 +43,10 @@ func TestProgramsAgainstClang(t *testing.T) {
 			dir := t.TempDir()
 			program, object := filepath.Join(dir, "program"), filepath.Join(dir, "program.o")
 			clang := func(args ...string) string {
-				return output(t, "", "clang-19", append(args, "-march=x86-64-v3", "-maes", "-mpclmul", filepath.Join("testdata", name))...)
+				return exectest.Output(t, "clang-19", append(args, "-march=x86-64-v3", "-maes", "-mpclmul", filepath.Join("testdata", name))...)
 			}
 			clang("-o", program)
-			want := output(t, "", program)
+			want := exectest.Output(t, program)
 			frontEnd := clang("-O2", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o-")
 			for i, source := range []string{frontEnd, frontEnd, clang("-O2", "-S", "-emit-llvm", "-o-")} {
 				code, err := compile(source, "x86-64-v3", codegen.Options{Optimize: i > 0})
@@ -68,8 +56,8 @@ func TestProgramsAgainstClang(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				output(t, "", "cc", object, "-o", program)
-				if got := output(t, "", program); got != want {
+				exectest.Output(t, "cc", object, "-o", program)
+				if got := exectest.Output(t, program); got != want {
 					t.Errorf("build %d:\n%s", i, diff.Diff("clang", []byte(want), "whet", []byte(got)))
 				}
 			}

@@ -1,18 +1,15 @@
 package source_test
 
 import (
-	"bytes"
-	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/whet-compiler/whet/internal/cli"
+	"github.com/whet-compiler/whet/internal/exectest"
 )
 
 func TestMain(m *testing.M) {
@@ -35,17 +32,7 @@ func TestScripts(t *testing.T) {
 
 func whet(t *testing.T, args ...string) (output, messages string) {
 	t.Helper()
-	// A miscompiled kernel may never end.
-	deadline, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
-	defer cancel()
-	var errors bytes.Buffer
-	command := exec.CommandContext(deadline, "whet", args...)
-	command.Stderr = &errors
-	printed, err := command.Output()
-	if err != nil {
-		t.Fatalf("%v: %v\n%s%s", command, err, printed, &errors)
-	}
-	return string(printed), errors.String()
+	return exectest.Setting{}.Run(t, "whet", args...)
 }
 
 func expectOutput(t *testing.T, source string, options ...string) (messages string) {

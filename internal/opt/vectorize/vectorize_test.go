@@ -2,15 +2,14 @@ package vectorize_test
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/whet-compiler/whet/internal/codegen"
 	"github.com/whet-compiler/whet/internal/codegen/x86"
+	"github.com/whet-compiler/whet/internal/exectest"
 	"github.com/whet-compiler/whet/internal/filetest"
 	"github.com/whet-compiler/whet/internal/ir"
 	"github.com/whet-compiler/whet/internal/llvm"
@@ -49,9 +48,9 @@ func (wideCPU) VectorBits() int { return 512 }
 // The oracle is the system's C compiler, on the same source.
 func TestKernels(t *testing.T) {
 	dir := t.TempDir()
-	source := run(t, "clang-19", "-O2", "-Xclang", "-disable-llvm-passes", "-ffp-contract=off", "-S", "-emit-llvm", "-o", "-", "testdata/kernels.c")
+	source := exectest.Output(t, "clang-19", "-O2", "-Xclang", "-disable-llvm-passes", "-ffp-contract=off", "-S", "-emit-llvm", "-o", "-", "testdata/kernels.c")
 	driver := filepath.Join(dir, "driver.o")
-	run(t, "cc", "-w", "-fwrapv", "-c", "testdata/driver.c", "-o", driver)
+	exectest.Output(t, "cc", "-w", "-fwrapv", "-c", "testdata/driver.c", "-o", driver)
 	cpu, err := x86.LookupCPU("x86-64-v3")
 	must(t, err)
 	for name, machine := range map[string]target.Target{"avx2": cpu, "eager": eagerCPU{cpu}, "wide": wideCPU{cpu}} {
@@ -67,8 +66,8 @@ func TestKernels(t *testing.T) {
 			must(t, err)
 			program := filepath.Join(dir, name)
 			must(t, os.WriteFile(program+".o", object, 0o644))
-			run(t, "cc", driver, program+".o", "-lm", "-o", program)
-			if differences := run(t, program); differences != "" {
+			exectest.Output(t, "cc", driver, program+".o", "-lm", "-o", program)
+			if differences := exectest.Output(t, program); differences != "" {
 				t.Error(differences)
 			}
 		})
@@ -88,18 +87,6 @@ func checkOutcomes(t *testing.T, remarks []pass.Remark) {
 			t.Errorf("%s should be %s code: %s", name, outcome, remarks[i].Message)
 		}
 	}
-}
-
-func run(t *testing.T, name string, args ...string) string {
-	t.Helper()
-	var diagnostics strings.Builder
-	command := exec.CommandContext(t.Context(), name, args...)
-	command.Stderr = &diagnostics
-	output, err := command.Output()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s%s", command, err, output, diagnostics.String())
-	}
-	return string(output)
 }
 
 func must(t *testing.T, err error) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/whet-compiler/whet/internal/codegen/object"
+	"github.com/whet-compiler/whet/internal/exectest"
 )
 
 // inlinedProgram traps in leaf, inlined in middle, inlined in work, called by main.
@@ -33,7 +34,7 @@ func TestBacktraceShowsInlinedFrames(t *testing.T) {
 	want := regexp.MustCompile(`#0 .*leaf \(\) at /inc/m.h:4\n#1 .*middle.* at /inc/m.h:500\n` +
 		`#2 .*work.* at a b.cpp:12\n#3 .*main.* at a b.cpp:21\n$`)
 	inBothFormats(t, func(t *testing.T, b *builder) {
-		if out := run(t, "gdb", "-nx", "-batch", "-ex", "run", "-ex", "bt", inlinedProgram(t, b)); !want.MatchString(out) {
+		if out := exectest.Output(t, "gdb", "-nx", "-batch", "-ex", "run", "-ex", "bt", inlinedProgram(t, b)); !want.MatchString(out) {
 			t.Errorf("the backtrace does not match %s:\n%s", want, out)
 		}
 	})

@@ -2,7 +2,6 @@ package asm_test
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 	"github.com/whet-compiler/whet/internal/codegen/object"
 	"github.com/whet-compiler/whet/internal/codegen/x86/asm"
 	"github.com/whet-compiler/whet/internal/codegen/x86/isa"
+	"github.com/whet-compiler/whet/internal/exectest"
 )
 
 // builder builds a file from functions written as text.
@@ -147,25 +147,15 @@ func (b *builder) objectFile() string {
 	if b.Format == object.ELF {
 		return path
 	}
-	run(b.t, "as", "--fatal-warnings", "-o", path+".o", path)
+	exectest.Printed(b.t, "as", "--fatal-warnings", "-o", path+".o", path)
 	return path + ".o"
-}
-
-// run returns a command's output, and fails the test if the command does.
-func run(t *testing.T, name string, args ...string) string {
-	t.Helper()
-	out, err := exec.Command(name, args...).CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s %q: %v\n%s", name, args, err, out)
-	}
-	return string(out)
 }
 
 // link returns the path of what a compiler links. The linker must have no remarks.
 func link(t *testing.T, compiler string, args ...string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "program")
-	if out := run(t, compiler, append([]string{"-o", path}, args...)...); out != "" {
+	if out := exectest.Printed(t, compiler, append([]string{"-o", path}, args...)...); out != "" {
 		t.Errorf("%s: %s", compiler, out)
 	}
 	return path
@@ -173,7 +163,7 @@ func link(t *testing.T, compiler string, args ...string) string {
 
 func expectOutput(t *testing.T, program, want string) {
 	t.Helper()
-	if got := run(t, program); got != want {
+	if got := exectest.Printed(t, program); got != want {
 		t.Errorf("got:\n%swant:\n%s", got, want)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/whet-compiler/whet/internal/codegen/object"
+	"github.com/whet-compiler/whet/internal/exectest"
 )
 
 func TestConstantsAndJumpTables(t *testing.T) {
@@ -150,7 +151,7 @@ func TestNamesStayText(t *testing.T) {
 		b.addInsts(&main, append(insts, parse(t, &main, "leal -"+strconv.Itoa(2*len(names))+"(%rdi), %eax; ret")...))
 		path := b.objectFile()
 		expectOutput(t, link(t, "cc", path), "")
-		listing := run(t, "nm", "--extern-only", path)
+		listing := exectest.Printed(t, "nm", "--extern-only", path)
 		for _, name := range names {
 			if !strings.Contains(listing, " T "+name+"\n") || !strings.Contains(listing, " T "+name+" alias\n") {
 				t.Errorf("%q is not among\n%s", name, listing)
@@ -164,7 +165,7 @@ func TestQuotedNamesKeepTheirBinding(t *testing.T) {
 		b.addInt(object.Symbol{Name: "a (weak)", Binding: object.Weak}, 1)
 		b.add(named("main"), `movq "a (weak)"@GOTPCREL(%rip), %rax; movl (%rax), %edi; jmp "b, undefined"@PLT`)
 		first := b.objectFile()
-		if listing := run(t, "nm", first); !strings.Contains(listing, " U b, undefined\n") {
+		if listing := exectest.Printed(t, "nm", first); !strings.Contains(listing, " U b, undefined\n") {
 			t.Errorf("the callee is not a strong reference:\n%s", listing)
 		}
 		b = newBuilder(t, b.Format)
