@@ -21,7 +21,7 @@ test: setup-test lint cross
 
 lint: setup-test
 	golangci-lint run
-	$(CC) -fsyntax-only -Wall -Wextra -Werror internal/bril/toir/runtime/bril.c
+	$(CC) -fsyntax-only -Wall -Wextra -Werror internal/bril/toir/runtime/bril.c internal/cover/instrument/c/runtime.c
 	$(CC) -fsyntax-only -Wall -Wextra -Werror -D_GNU_SOURCE -Iinternal/cuda/include -Iinternal/cuda/kernel/support \
 		internal/cuda/cudart/c/*.c internal/cuda/kernel/support/*.c
 	cat internal/profile/sampler/c/*.c | $(CC) -fsyntax-only -Wall -Wextra -Werror -D_GNU_SOURCE -Iinternal/profile/sampler/c -x c -

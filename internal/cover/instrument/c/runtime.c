@@ -175,6 +175,7 @@ static struct slab *take_slab(struct unit *unit, uint64_t **slot) {
 
 // Destructors that run later in the thread attach again.
 static void leave_slabs(void *unused) {
+  (void)unused;
   for (struct slab *slab; (slab = own_slabs); slab->slot = NULL) {
     own_slabs = slab->next_of_thread;
     *slab->slot = NULL;
