@@ -58,7 +58,7 @@ func execute(args []string, streams driver.Streams) (command *cobra.Command, err
 	defer parallel.Recover(&err, func() string { return "in the driver" })
 	root := &cobra.Command{
 		Use:     "whet",
-		Short:   "whet is an optimizing compiler for numerical code in C, C++, LLVM IR and Bril.",
+		Short:   "whet is an optimizing compiler for numerical code in C, C++, CUDA, LLVM IR and Bril.",
 		Version: Version,
 		Example: "  whet run nbody.c\n  whet build -o solver main.cpp kernels.c\n  make CC=\"whet cc\"",
 		// Main prints errors, in the form of diagnostics.
