@@ -29,7 +29,7 @@ func (c Comparison) Interval() (x *ir.Value, r Interval) {
 	if c.Op != ir.OpICmp || c.Y.Op != ir.OpConst || c.Y.Type.ElemBits() > 64 {
 		return nil, r
 	}
-	r, possible := Satisfying(c.Cond, c.Y.Aux, c.Y.Type.ElemBits())
+	r, possible := satisfying(c.Cond, c.Y.Aux, c.Y.Type.ElemBits())
 	if !possible || r.IsFull() {
 		return nil, r
 	}

@@ -129,20 +129,3 @@ func (t *DomTree) Common(a, b *ir.Block) *ir.Block {
 	}
 	return a
 }
-
-// Frontiers returns, by block ID, the blocks at which each block's dominance ends.
-func (t *DomTree) Frontiers() [][]*ir.Block {
-	frontiers := make([][]*ir.Block, len(t.nodes))
-	for _, join := range t.Preorder {
-		for _, e := range join.Preds {
-			for b := e.Block; b != t.Parent(join) && t.Contains(b); b = t.Parent(b) {
-				frontier := frontiers[b.ID]
-				if len(frontier) > 0 && frontier[len(frontier)-1] == join {
-					break
-				}
-				frontiers[b.ID] = append(frontier, join)
-			}
-		}
-	}
-	return frontiers
-}

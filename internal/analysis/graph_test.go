@@ -56,11 +56,9 @@ func TestDominanceMatchesItsDefinition(t *testing.T) {
 	for seed := range uint64(400) {
 		f := randomGraph(seed)
 		dom := analysis.Dominators(f)
-		frontiers := dom.Frontiers()
 		for _, a := range f.Blocks {
 			for _, b := range f.Blocks {
-				inFrontier := slices.ContainsFunc(b.Preds, func(e ir.Edge) bool { return dominates(a, e.Block) }) && (a == b || !dominates(a, b))
-				if dom.Dominates(a, b) != dominates(a, b) || slices.Contains(frontiers[a.ID], b) != inFrontier {
+				if dom.Dominates(a, b) != dominates(a, b) {
 					t.Fatalf("seed %d, b%d and b%d:\n%s", seed, a.ID, b.ID, irtext.Func(f))
 				}
 			}

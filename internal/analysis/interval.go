@@ -21,8 +21,8 @@ func MinSigned(width int) int64 { return -1 << (width - 1) }
 // MaxSigned returns the greatest signed integer of a width of at most 64.
 func MaxSigned(width int) int64 { return ^MinSigned(width) }
 
-// Satisfying returns the numbers x for which "x cond n" holds, unless there are none.
-func Satisfying(cond ir.Cond, n int64, width int) (Interval, bool) {
+// satisfying returns the numbers x for which "x cond n" holds, unless there are none.
+func satisfying(cond ir.Cond, n int64, width int) (Interval, bool) {
 	least, greatest := MinSigned(width), MaxSigned(width)
 	if cond&ir.Unsigned != 0 {
 		least, greatest = 0, -1
@@ -93,7 +93,7 @@ func (r Interval) Intersect(other Interval) (shared Interval, exact bool) {
 
 // Decides reports whether "x cond n" has the same result for every x in the interval, and which.
 func (r Interval) Decides(cond ir.Cond, n int64) (result, known bool) {
-	holds, possible := Satisfying(cond, n, r.Width)
+	holds, possible := satisfying(cond, n, r.Width)
 	if !possible {
 		return false, true
 	}
@@ -122,7 +122,7 @@ func IntervalOf(v *ir.Value) Interval {
 			return limitedBy(v.Op, limit, width)
 		}
 	}
-	if v.Type.IsPtr() && IsNonNull(v) {
+	if v.Type.IsPtr() && isNonNull(v) {
 		return Between(1, -1, width)
 	}
 	k := KnownBits(v)
@@ -147,8 +147,8 @@ func limitedBy(op ir.Op, limit int64, width int) Interval {
 	return Between(0, -1, width)
 }
 
-// IsNonNull reports whether a pointer's definition rules out null.
-func IsNonNull(v *ir.Value) bool {
+// isNonNull reports whether a pointer's definition rules out null.
+func isNonNull(v *ir.Value) bool {
 	for depth := 0; depth < bitsDepth && v.Op == ir.OpPtrAdd && v.Has(ir.InBounds); depth++ {
 		v = v.Arg(0)
 	}

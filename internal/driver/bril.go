@@ -36,8 +36,8 @@ func LinkBril(streams Streams, path string, directories []string) (*bril.Program
 	return bril.Link(p, directories)
 }
 
-// LoadBril returns an input with its imports linked in. It does not check it.
-func (s *Session) LoadBril(input Input) (*bril.Program, error) {
+// loadBril returns an input with its imports linked in. It does not check it.
+func (s *Session) loadBril(input Input) (*bril.Program, error) {
 	text, err := s.read(input)
 	if err != nil {
 		return nil, err

@@ -38,7 +38,7 @@ func (s *Session) translateBril(u *unit, text string) (*ir.Module, error) {
 
 // optimizeBril gives Bril in place of the IR's text.
 func (s *Session) optimizeBril(u *unit) ([]byte, error) {
-	p, err := s.LoadBril(u.input)
+	p, err := s.loadBril(u.input)
 	if err != nil {
 		return nil, err
 	}

@@ -59,7 +59,7 @@ type Task struct {
 func Tasks(inputs []Input) []Task {
 	var tasks []Task
 	for _, input := range inputs {
-		if !input.IsLinked() {
+		if !input.isLinked() {
 			tasks = append(tasks, Task{Input: input})
 		}
 	}

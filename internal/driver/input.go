@@ -120,8 +120,8 @@ func LinkerFlags(flags ...string) []Input {
 	return inputs
 }
 
-// IsLinked reports whether the input goes to the linker as it is.
-func (in Input) IsLinked() bool {
+// isLinked reports whether the input goes to the linker as it is.
+func (in Input) isLinked() bool {
 	return in.Language.Kind == LinkerFile || in.Language.Kind == LinkerFlag
 }
 

@@ -26,7 +26,7 @@ func (s *Session) link(inputs []Input, objects []Result, options LinkOptions) (s
 	for i, input := range linked {
 		var err error
 		switch {
-		case !input.IsLinked():
+		case !input.isLinked():
 			linked[i].Path, err = s.scratchFile(input.Stem()+".o", objects[0].Output)
 			objects = objects[1:]
 		case s.streamed[input.Path] != nil:

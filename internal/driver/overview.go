@@ -97,7 +97,7 @@ func (s *Session) Observe(inputs []Input, options OverviewOptions) (*Observed, e
 }
 
 // isCompiled reports whether whet makes an input's assembly.
-func (in Input) isCompiled() bool { return !in.IsLinked() && in.Language.Kind != Assembly }
+func (in Input) isCompiled() bool { return !in.isLinked() && in.Language.Kind != Assembly }
 
 func (o *observer) compileToAssembly() (results []Result, err error) {
 	if err := o.CheckHost(); err != nil {

@@ -13,8 +13,8 @@ type Cost struct {
 	Total int64 `json:"total"`
 }
 
-// FunctionCosts returns a cost for each of the profile's functions.
-func (p *Profile) FunctionCosts() []Cost {
+// functionCosts returns a cost for each of the profile's functions.
+func (p *Profile) functionCosts() []Cost {
 	costs := make([]Cost, len(p.Functions))
 	lastSeen := make([]int, len(p.Functions))
 	for i, sample := range p.Samples {

@@ -24,7 +24,7 @@ type link struct {
 
 func (p *Profile) graph() *graph {
 	root := len(p.Functions)
-	g := &graph{root, append(p.FunctionCosts(), Cost{Total: p.Total}), make([][]link, root+1), make([][]link, root+1)}
+	g := &graph{root, append(p.functionCosts(), Cost{Total: p.Total}), make([][]link, root+1), make([][]link, root+1)}
 	type edge struct{ caller, callee int }
 	type shares struct{ caller, callee float64 }
 	edges := map[edge]shares{}

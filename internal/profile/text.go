@@ -144,7 +144,7 @@ func (p *Profile) Text(top int, readLines func(path string) []string) string {
 		figures := fmt.Sprintf("%9s %6s %9s %6s", p.Amount(cost.Self), Percent(float64(cost.Self), p.Total), p.Amount(cost.Total), Percent(float64(cost.Total), p.Total))
 		return fmt.Sprintf("%s  %s\t%s\n", figures, what, more)
 	}
-	costs := p.FunctionCosts()
+	costs := p.functionCosts()
 	order, _ := p.hottestFirst(costs)
 	var functions, lines []string
 	for _, number := range order[:min(top, len(order))] {

@@ -21,7 +21,7 @@ func (p *Profile) Tree(limit int) []TreeNode {
 		children []int
 	}
 	type edge struct{ parent, function int }
-	_, ranks := p.hottestFirst(p.FunctionCosts())
+	_, ranks := p.hottestFirst(p.functionCosts())
 	nodes, numbers := []node{{}}, map[edge]int{}
 	for _, sample := range p.Samples {
 		parent := 0

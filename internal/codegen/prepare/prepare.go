@@ -39,9 +39,7 @@ func Func(f *ir.Func, optimize bool) {
 
 func isolateSuccessors(b *ir.Block) {
 	if len(b.Preds) == 1 {
-		for phi := range b.Phis() {
-			phi.ReplaceWith(phi.Arg(0))
-		}
+		b.RemoveSinglePhis()
 	}
 	if len(b.Succs) < 2 || b.Last().Op == ir.OpSwitch {
 		return
@@ -106,9 +104,7 @@ func splitCondition(b *ir.Block, depth int) {
 	test.Reset(ir.OpBranch, cond.Arg(1))
 	test.Pos = branch.Pos
 	second.AddSucc(decided.Block)
-	for phi := range decided.Block.Phis() {
-		phi.AddArg(phi.Arg(decided.Index))
-	}
+	decided.RepeatPhiArgs()
 	if undecided == 1 {
 		second.SwapSuccs()
 	}

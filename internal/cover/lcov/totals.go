@@ -108,7 +108,7 @@ func (s *Section) Totals() Totals {
 	for _, line := range s.Lines {
 		totals[Lines].count(line.Count > 0)
 	}
-	for names := range s.FunctionGroups() {
+	for names := range s.functionGroups() {
 		hit := false
 		for _, function := range names {
 			hit = hit || function.Count > 0
@@ -128,8 +128,8 @@ func (s *Section) Totals() Totals {
 	return totals
 }
 
-// FunctionGroups yields each function together with its aliases.
-func (s *Section) FunctionGroups() iter.Seq[[]Function] {
+// functionGroups yields each function together with its aliases.
+func (s *Section) functionGroups() iter.Seq[[]Function] {
 	return func(yield func([]Function) bool) {
 		for rest := s.Functions; len(rest) > 0; {
 			first, n := rest[0], 1

@@ -94,7 +94,7 @@ func (w *writer) section(file *File, s *Section) {
 
 // needsAliases reports whether functions that came as FNL and FNA have to stay so.
 func needsAliases(s *Section) bool {
-	for names := range s.FunctionGroups() {
+	for names := range s.functionGroups() {
 		if len(names) > 1 || s.Aliases && names[0].End != 0 {
 			return true
 		}
@@ -124,7 +124,7 @@ func (w *writer) functions(functions []Function) {
 
 func (w *writer) aliases(s *Section) {
 	var index uint32
-	for names := range s.FunctionGroups() {
+	for names := range s.functionGroups() {
 		if names[0].Unplaced {
 			w.functions(names)
 			continue

@@ -77,9 +77,7 @@ func foldLatch(latch *ir.Block) {
 		}
 	}
 	from.Block.Redirect(from.Index, back.Block)
-	for phi := range back.Block.Phis() {
-		phi.AddArg(phi.Arg(back.Index))
-	}
+	back.RepeatPhiArgs()
 	latch.ClearTerminator()
 }
 
