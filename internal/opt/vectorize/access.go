@@ -39,7 +39,7 @@ type access struct {
 	region int
 }
 
-func (a *access) size() int64 { return a.Value.DataType().Size() }
+func (a *access) size() int64 { return a.DataType().Size() }
 
 func (p *plan) mayBeLocal(a *access) bool {
 	return !p.Aliases.AllObjects(a.Arg(0), func(object *ir.Value) bool { return object.Op != ir.OpAlloca && object.Op != ir.OpDynAlloca })
@@ -100,7 +100,7 @@ func (p *plan) mergeStores() {
 	for i := len(p.accesses) - 1; i >= 0; i-- {
 		last := &p.accesses[i]
 		isSame := func(a *access) bool {
-			return a.Op == ir.OpStore && a.coincides(last) && a.Value.DataType() == last.Value.DataType()
+			return a.Op == ir.OpStore && a.coincides(last) && a.DataType() == last.DataType()
 		}
 		if last.merged || !isSame(last) || last.address.Step.IsZero() || !slices.ContainsFunc(p.accesses[:i], func(a access) bool { return isSame(&a) }) {
 			continue
@@ -247,7 +247,7 @@ func (p *plan) neighbours(i int, span int64) (members []int, lowest, highest int
 	for j := i + 1; j < len(p.accesses); j++ {
 		b := &p.accesses[j]
 		offset := b.address.Start.Const
-		if b.pattern != strided || b.merged || b.Op != a.Op || b.Value.DataType() != a.Value.DataType() || !a.inStepWith(b) ||
+		if b.pattern != strided || b.merged || b.Op != a.Op || b.DataType() != a.DataType() || !a.inStepWith(b) ||
 			(offset-lowest)%a.size() != 0 || uint64(max(highest, offset)-min(lowest, offset)) >= uint64(span) ||
 			slices.ContainsFunc(members, func(m int) bool { return p.accesses[m].address.Start.Const == offset }) {
 			continue

@@ -242,7 +242,7 @@ func (p *plan) laneBits() (narrowest, widest int) {
 		}
 	}
 	for _, a := range p.accesses {
-		note(a.Value.DataType())
+		note(a.DataType())
 	}
 	for _, v := range p.results {
 		note(v.Type)
