@@ -115,7 +115,7 @@ func printFinding(to io.Writer, finding repair.Finding, withPatch bool) {
 		line("Input:", "%s", strings.Join(inputs, ", "))
 	}
 	line("Result:", "%s, and the truth is %s", finding.Example.Computed, finding.Example.Truth)
-	if finding.Cause != repair.Accumulation {
+	if finding.Cause != repair.Accumulation && len(inputs) > 0 {
 		line("In all:", "%s in %s, with a mean loss of %.1f bits", counted(finding.Executions, "execution"), finding.Type, finding.MeanBits)
 	}
 	fix := finding.Fix

@@ -147,24 +147,20 @@ func (q *inquiry) region(culprit *lift.Term) (_ *Formula, isHelpers bool) {
 	return region, false
 }
 
-// widen takes in the factors and divisors beside a culprit that it has something in common with, as the 2a of
-// the quadratic formula, and a logarithm, which may make it an inverse hyperbolic function.
+// widen takes in what may become part of the repair: a divisor that a culprit has something in common with,
+// as the 2a of the quadratic formula, a half, and a logarithm, which may make it an inverse hyperbolic function.
 func (q *inquiry) widen(root *lift.Term) *lift.Term {
+	isHalving := func(t *lift.Term) bool { return t.Number == 2 || t.Number == 0.5 }
 	for root.Name == "" && root.NumUses == 1 {
 		i := slices.IndexFunc(q.Terms, func(t *lift.Term) bool { return t.Within == nil && slices.Contains(t.Args, root) })
-		if i >= 0 && q.Terms[i].Op == expr.Log && q.Terms[i].Place.Line == root.Place.Line {
-			root = q.Terms[i]
-			continue
-		}
-		if i < 0 || q.Terms[i].Op != expr.Div && q.Terms[i].Op != expr.Mul || q.Terms[i].Place.Line != root.Place.Line {
+		if i < 0 || q.Terms[i].Place.Line != root.Place.Line {
 			break
 		}
-		other := q.Terms[i].Args[0]
-		if other == root {
-			other = q.Terms[i].Args[1]
-		}
-		if other.Number != 2 && other.Number != 0.5 && q.nodes[other].Uses&q.nodes[root].Uses == 0 {
-			break
+		switch user := q.Terms[i]; {
+		case user.Op == expr.Log, (user.Op == expr.Mul || user.Op == expr.Div) && slices.ContainsFunc(user.Args, isHalving):
+		case user.Op == expr.Div && user.Args[0] == root && q.nodes[user.Args[1]].Uses&q.nodes[root].Uses != 0:
+		default:
+			return root
 		}
 		root = q.Terms[i]
 	}
@@ -177,6 +173,10 @@ func (q *inquiry) isSeparable(t *lift.Term, rest *Formula) bool {
 	isSimple := computed.Kind == lift.Operation && !slices.ContainsFunc(computed.Args, func(arg *lift.Term) bool { return arg.Computed().Kind == lift.Operation })
 	isSquare := computed.Op == expr.Mul && q.nodes[computed.Args[0]] == q.nodes[computed.Args[1]]
 	if isSquare && t.Name == "" || (isSquare || computed.Op == expr.Exp) && q.isOutOfRange(rest.Root) {
+		return false
+	}
+	// Two patches cannot nest, so a culprit in the same statement is repaired along with this one.
+	if t.Name == "" && t.NumUses <= 1 && slices.ContainsFunc(lift.Order(t, nil), func(u *lift.Term) bool { return q.isCulprit[u] && u.Within == nil && u.Name == "" }) {
 		return false
 	}
 	if t.Name != "" || t.NumUses > 1 || t.Kind == lift.Call {

@@ -52,6 +52,7 @@ func (l *lifter) liftFunction(f *ir.Func) {
 	if !s.described.IsLibrary {
 		s.buildTerms()
 		s.findSites()
+		s.findTotals()
 		s.removeCopies()
 	}
 	l.Sites = append(l.Sites, s.sites...)

@@ -194,6 +194,7 @@ type Lifted struct {
 	Module *ir.Module
 	Sites  []*Site
 	Sums   []*Sum
+	Totals []*Total
 	// Rounders are the values, such as (x + 0x1.8p52) - 0x1.8p52, whose rounding is their purpose.
 	Rounders map[*ir.Value]bool
 }

@@ -314,12 +314,19 @@ func (w *rewriter) replace(result code) {
 	isDelimited := func(code csource.Span) bool {
 		return (s.Is(code.First-1, "(", "[", "{", ",", "return") || s.IsAssignment(code.First-1)) && s.Is(code.Last+1, ")", "]", "}", ",", ";")
 	}
+	cancelsSign := func(token int) bool {
+		return result.level == signLevel && strings.HasPrefix(text, "-") && s.Is(token, "-") && s.NodeAt(token) != nil && s.NodeAt(token).Form == csource.Negation
+	}
 	isGrouping := s.Is(old.First-1, "(") && s.Is(old.Last+1, ")") && (s.Is(old.First-2, "return") || !s.IsWord(old.First-2) && !s.Is(old.First-2, ")", "]", ">"))
 	switch {
 	case s.IsAssignment(w.node.Operator):
 		old.First, text = w.node.Operator, "= "+text
 	case isGrouping && result.level == atomLevel && !s.Is(old.First-2, "return"):
 		old = csource.Span{First: old.First - 1, Last: old.Last + 1}
+	case isGrouping && cancelsSign(old.First-2):
+		old, text = csource.Span{First: old.First - 2, Last: old.Last + 1}, text[1:]
+	case cancelsSign(old.First - 1):
+		old.First, text = old.First-1, text[1:]
 	case isDelimited(old):
 	case strings.HasPrefix(text, "-") && s.Is(old.First-1, "-", "+"):
 		text = "(" + text + ")"

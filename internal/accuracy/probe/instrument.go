@@ -9,10 +9,10 @@ import (
 	"github.com/whet-compiler/whet/internal/ir"
 )
 
-// Observed has the records of a module, by site and by sum. They are filled in by Plan.Read, and nil where there is no probe.
+// Observed has the records of a module, by site, sum and total. They are filled in by Plan.Read, and nil where there is no probe.
 type Observed struct {
-	Sites []*Samples
-	Sums  []*Tally
+	Sites        []*Samples
+	Sums, Totals []*Tally
 }
 
 // instrumenter adds probes to one module.
@@ -29,7 +29,7 @@ type instrumenter struct {
 // Observe adds the probes of the first run to a module.
 func (p *Plan) Observe(lifted *lift.Lifted, isDevice bool) Observed {
 	in := &instrumenter{plan: p, inline: !isDevice, slabs: map[*ir.Func]*ir.Value{}}
-	observed := Observed{make([]*Samples, len(lifted.Sites)), make([]*Tally, len(lifted.Sums))}
+	observed := Observed{Sites: make([]*Samples, len(lifted.Sites)), Sums: make([]*Tally, len(lifted.Sums))}
 	states := make([]*ir.Value, len(lifted.Sums))
 	for i, sum := range lifted.Sums {
 		if in.inline && sum.Store == nil {
@@ -52,6 +52,10 @@ func (p *Plan) Observe(lifted *lift.Lifted, isDevice bool) Observed {
 		default:
 			observed.Sums[i] = in.track(sum)
 		}
+	}
+	// A device has no long double to confirm them with.
+	for i := 0; i < len(lifted.Totals) && !isDevice; i++ {
+		observed.Totals = append(observed.Totals, in.guard(lifted.Totals[i]))
 	}
 	return observed
 }

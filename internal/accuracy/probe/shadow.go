@@ -23,8 +23,8 @@ type Watch struct {
 	Formula *expr.Node
 }
 
-// Confirm makes a module compute in higher precision too, and watches some expressions and, by index, some sums.
-func (p *Plan) Confirm(lifted *lift.Lifted, isDevice bool, watches []Watch, sums []int) Observed {
+// Confirm makes a module compute in higher precision too, and watches some expressions and, by index, some sums and totals.
+func (p *Plan) Confirm(lifted *lift.Lifted, isDevice bool, watches []Watch, sums, totals []int) Observed {
 	// Until the errors are computed, a freeze of a value stands for its error.
 	isRequest := map[*ir.Value]bool{}
 	in := &instrumenter{plan: p, errorOf: func(b ir.Builder, v *ir.Value) *ir.Value {
@@ -35,6 +35,9 @@ func (p *Plan) Confirm(lifted *lift.Lifted, isDevice bool, watches []Watch, sums
 	var observed Observed
 	for _, i := range sums {
 		observed.Sums = append(observed.Sums, in.track(lifted.Sums[i]))
+	}
+	for _, i := range totals {
+		observed.Totals = append(observed.Totals, in.guard(lifted.Totals[i]))
 	}
 	var replacements [][2]*ir.Value
 	for _, w := range watches {

@@ -127,6 +127,9 @@ func (in *instrumenter) copyLoops(lifted *lift.Lifted) map[*lift.Sum]*ir.Value {
 			hasOtherProbes[loopOf(site.Root.Value)] = true
 		}
 	}
+	for _, total := range lifted.Totals {
+		hasOtherProbes[loopOf(total.User.Value)] = true
+	}
 	for i, sum := range lifted.Sums {
 		loops[i] = loopOf(sum.Steps[0].Result)
 		for _, step := range sum.Steps {

@@ -78,7 +78,8 @@ type study struct {
 	report  Report
 
 	expressions []*expression
-	sums        []*sum
+	sums        []*suspect
+	totals      []*suspect
 }
 
 // Study runs a program, and a second time in higher precision if there is something to confirm.
@@ -160,6 +161,7 @@ func (s *study) diagnose() (err error) {
 			}
 		}
 		s.findSums(m)
+		s.findTotals(m)
 	}
 	s.report.Expressions += len(ran)
 	judges := make([]*judge.Judge, max(1, parallel.Workers(len(ran))))
@@ -188,7 +190,7 @@ func (s *study) diagnose() (err error) {
 
 // confirm is the run in higher precision, in which the repairs found so far are in place.
 func (s *study) confirm() error {
-	if len(s.expressions)+len(s.sums) == 0 {
+	if len(s.expressions)+len(s.sums)+len(s.totals) == 0 {
 		return nil
 	}
 	plan := &probe.Plan{Confirming: true}
@@ -202,12 +204,12 @@ func (s *study) confirm() error {
 				}
 			}
 		}
-		sums := slices.DeleteFunc(slices.Clone(s.sums), func(each *sum) bool { return each.module.Unit != unit })
-		var indices []int
-		for _, each := range sums {
-			indices = append(indices, each.index)
+		sums, sumIndices := tallied(s.sums, unit)
+		totals, totalIndices := tallied(s.totals, unit)
+		observed := plan.Confirm(lifted, unit.IsDevice, watches, sumIndices, totalIndices)
+		for i, each := range totals {
+			each.precise = observed.Totals[i]
 		}
-		observed := plan.Confirm(lifted, unit.IsDevice, watches, indices)
 		for i, each := range watched {
 			each.precise = observed.Sites[i]
 		}
@@ -216,6 +218,24 @@ func (s *study) confirm() error {
 		}
 	})
 	return err
+}
+
+// suspect is a module's running sum that may lose too much, or its total that has left the format's range.
+type suspect struct {
+	module *module
+	index  int
+	// precise is from the run in higher precision.
+	precise *probe.Tally
+}
+
+// tallied returns the suspects in a unit, and their indices there.
+func tallied(all []*suspect, unit Unit) (own []*suspect, indices []int) {
+	for _, each := range all {
+		if each.module.Unit == unit {
+			own, indices = append(own, each), append(indices, each.index)
+		}
+	}
+	return own, indices
 }
 
 // verdict is a finding on its way to the report.
@@ -227,7 +247,7 @@ type verdict struct {
 // conclude keeps the patches that go together and compile, and orders the findings.
 func (s *study) conclude() {
 	verdicts := s.judgeExpressions()
-	verdicts = append(verdicts, s.judgeSums(verdicts)...)
+	verdicts = slices.Concat(verdicts, s.judgeSums(verdicts), s.judgeTotals())
 	slices.SortStableFunc(verdicts, func(a, b *verdict) int {
 		return cmp.Or(cmp.Compare(b.Bits, a.Bits), cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column)
 	})

@@ -14,14 +14,6 @@ import (
 	"github.com/whet-compiler/whet/internal/accuracy/probe"
 )
 
-// sum is a running sum that may lose too much.
-type sum struct {
-	module *module
-	index  int
-	// precise is from the run in higher precision.
-	precise *probe.Tally
-}
-
 func ulpsToBits(ulps float64) float64 { return math.Log2(1 + ulps) }
 
 func (s *study) findSums(m *module) {
@@ -31,24 +23,24 @@ func (s *study) findSums(m *module) {
 			s.report.Expressions++
 		}
 		if ulpsToBits(tally.Error) > s.MinBits || tally.MayLose(s.MinBits) {
-			s.sums = append(s.sums, &sum{module: m, index: i})
+			s.sums = append(s.sums, &suspect{module: m, index: i})
 		}
 	}
 }
 
 // tally returns the best record of a sum.
-func (u *sum) tally() *probe.Tally {
+func (u *suspect) tally() *probe.Tally {
 	if u.precise != nil && u.precise.Additions > 0 {
 		return u.precise
 	}
 	return u.module.observed.Sums[u.index]
 }
 
-func (u *sum) lifted() *lift.Sum { return u.module.Sums[u.index] }
+func (u *suspect) lifted() *lift.Sum { return u.module.Sums[u.index] }
 
 // groups joins the code that adds to one sum in memory, and the copies of one piece of code. Each group starts with its worst.
-func (s *study) groups() (groups [][]*sum) {
-	slices.SortStableFunc(s.sums, func(a, b *sum) int { return cmp.Compare(b.tally().Error, a.tally().Error) })
+func (s *study) groups() (groups [][]*suspect) {
+	slices.SortStableFunc(s.sums, func(a, b *suspect) int { return cmp.Compare(b.tally().Error, a.tally().Error) })
 	leaders, firsts := map[*probe.Tally]*probe.Tally{}, map[lift.Place]*probe.Tally{}
 	leader := func(t *probe.Tally) *probe.Tally {
 		for leaders[t] != nil {
@@ -73,7 +65,7 @@ func (s *study) groups() (groups [][]*sum) {
 		if !isKnown {
 			i, indices[leader(u.tally())], groups = len(groups), len(groups), append(groups, nil)
 		}
-		if place := u.lifted().Steps[0].Place; !slices.ContainsFunc(groups[i], func(other *sum) bool { return other.lifted().Steps[0].Place == place }) {
+		if place := u.lifted().Steps[0].Place; !slices.ContainsFunc(groups[i], func(other *suspect) bool { return other.lifted().Steps[0].Place == place }) {
 			groups[i] = append(groups[i], u)
 		}
 	}
@@ -90,7 +82,7 @@ func (s *study) judgeSums(expressions []*verdict) (verdicts []*verdict) {
 }
 
 // compensate returns one patch for all the code that adds to a sum.
-func (s *study) compensate(group []*sum) (*patch.Patch, error) {
+func (s *study) compensate(group []*suspect) (*patch.Patch, error) {
 	const maxPlaces = 12
 	if s.Reassociates {
 		return nil, errors.New("-ffast-math would undo it")
@@ -98,7 +90,7 @@ func (s *study) compensate(group []*sum) (*patch.Patch, error) {
 		return nil, fmt.Errorf("it is added to in %d places", len(group))
 	}
 	length, whole := group[0].tally().Length, new(patch.Patch)
-	byPlace := func(a, b *sum) int { return a.lifted().Steps[0].Place.Compare(b.lifted().Steps[0].Place) }
+	byPlace := func(a, b *suspect) int { return a.lifted().Steps[0].Place.Compare(b.lifted().Steps[0].Place) }
 	for _, u := range slices.SortedFunc(slices.Values(group), byPlace) {
 		// A carry that is dropped now and then does no harm.
 		const maxDrops = 16
@@ -114,7 +106,7 @@ func (s *study) compensate(group []*sum) (*patch.Patch, error) {
 	return whole, nil
 }
 
-func (s *study) judgeSum(group []*sum, expressions []*verdict) *verdict {
+func (s *study) judgeSum(group []*suspect, expressions []*verdict) *verdict {
 	u := group[0]
 	lifted, tally := u.lifted(), u.tally()
 	code, place, format := s.sources.BindSum(lifted), lifted.Steps[0].Place, lifted.Format

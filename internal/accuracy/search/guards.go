@@ -15,8 +15,9 @@ import (
 
 const (
 	maxTests = 3
-	// These are in units of cost: a breach that a test lets through, the chance of one, and a threshold other than 0 or 1.
-	breachWorth, riskWorth, thresholdWorth = 30, 8, 1.5
+	// These are in units of cost: a breach that a test lets through, the chance of one, a threshold
+	// other than 0 or 1, and each power of ten that it is away from 1, since such a one follows today's data.
+	breachWorth, riskWorth, thresholdWorth, decadeWorth = 30, 8, 1.5, 0.7
 )
 
 // guarded returns a formula behind the tests that spare it every breach among the trials, or nil if there are none.
@@ -35,37 +36,58 @@ func (m *mender) guarded(formula *expr.Node) *expr.Node {
 			costs[i] += (m.worth(after[i]) - m.worth(before[i])) / float64(m.numNear)
 		}
 	}
-	// A threshold that happens to cut off two kinds of breach may be worse than a test of the sign for each.
-	bySigns := m.guardedBy(formula, slices.Clone(costs), slices.Clone(risks), true)
-	byAny, plain := m.guardedBy(formula, costs, risks, false), new(candidate)
-	if byAny == nil || bySigns != nil && m.demerit(plain, bySigns) <= m.demerit(plain, byAny)+2*thresholdWorth {
-		return bySigns
+	// A narrow threshold that happens to cut off several kinds of breach is worse than a test of a sign for each.
+	var chosen *expr.Node
+	least := math.Inf(1)
+	for _, numSigns := range []int{maxTests, 1, 0} {
+		tests := m.tests(formula, costs, numSigns)
+		if tests == nil {
+			continue
+		}
+		condition := tests[0].formula
+		for _, t := range tests[1:] {
+			condition = condition.Apply(expr.And, t.formula)
+		}
+		guarded := choice(condition, formula, m.original.formula)
+		if demerit := m.demerit(m.original, guarded); demerit < least {
+			chosen, least = guarded, demerit
+		}
 	}
-	return byAny
+	return chosen
 }
 
-// guardedBy adds the best test until no breach is left. It uses up the costs and risks.
-func (m *mender) guardedBy(formula *expr.Node, costs []float64, risks []float32, onlySigns bool) *expr.Node {
-	var condition *expr.Node
-	for range maxTests {
-		test, passes := m.bestTest(formula, costs, onlySigns)
-		if test == nil {
-			return nil
-		}
-		if condition != nil {
-			test = condition.Apply(expr.And, test)
-		}
-		condition = test
-		for i := range costs {
-			if passes[i] == 0 {
-				costs[i], risks[i] = 0, 0
+// chosenTest is a test with its outcome at each trial.
+type chosenTest struct {
+	formula *expr.Node
+	passes  []float64
+}
+
+// tests adds the best one, the first few of them about signs, until no breach is left.
+// Then it chooses each again for what the others let through, which widens its threshold.
+func (m *mender) tests(formula *expr.Node, costs []float64, numSigns int) (tests []chosenTest) {
+	left := func(tests []chosenTest) []float64 {
+		left := slices.Clone(costs)
+		for _, t := range tests {
+			for i, passes := range t.passes {
+				left[i] *= passes
 			}
 		}
-		if !slices.Contains(risks, 1) {
-			return choice(condition, formula, m.original.formula)
+		return left
+	}
+	for slices.Contains(left(tests), breachWorth) {
+		next := m.bestTest(formula, left(tests), len(tests) < numSigns)
+		if next.formula == nil || len(tests) == maxTests {
+			return nil
+		}
+		tests = append(tests, next)
+	}
+	for i := range tests[:len(tests)-1] {
+		others := slices.Delete(slices.Clone(tests), i, i+1)
+		if again := m.bestTest(formula, left(others), i < numSigns); again.formula != nil && !slices.Contains(left(append(others, again)), breachWorth) {
+			tests[i] = again
 		}
 	}
-	return nil
+	return tests
 }
 
 // choice leaves outside the branches a last step that they share.
@@ -76,8 +98,8 @@ func choice(test, yes, no *expr.Node) *expr.Node {
 	return test.Apply(expr.If, yes, no)
 }
 
-// bestTest returns the test that saves most and holds wherever the repair is needed, with its outcome at each trial.
-func (m *mender) bestTest(formula *expr.Node, costs []float64, onlySigns bool) (chosen *expr.Node, passes []float64) {
+// bestTest returns the test that saves most and holds wherever the repair is needed.
+func (m *mender) bestTest(formula *expr.Node, costs []float64, onlySigns bool) (chosen chosenTest) {
 	atTrials, atNeeded := m.arithmetic.On(sample.Inputs(m.trials)), m.arithmetic.On(sample.Inputs(m.needed))
 	shared, own, most := expr.Order(m.original.formula), expr.Order(formula), 0.0
 	for _, feature := range expr.Order(m.original.formula, formula) {
@@ -105,14 +127,14 @@ func (m *mender) bestTest(formula *expr.Node, costs []float64, onlySigns bool) (
 				}
 			}
 			if saving > most {
-				chosen, most = t.formula(feature), saving
+				chosen, most = chosenTest{formula: t.formula(feature)}, saving
 			}
 		}
 	}
-	if chosen == nil {
-		return nil, nil
+	if chosen.formula != nil {
+		chosen.passes = atTrials.Values(chosen.formula)
 	}
-	return chosen, atTrials.Values(chosen)
+	return chosen
 }
 
 // isContrived reports whether a value is only a multiple of another, or part of a series.
@@ -122,7 +144,7 @@ func isContrived(feature *expr.Node) bool {
 		slices.ContainsFunc(expr.Order(feature), func(n *expr.Node) bool { return isNumber(n) && !n.IsRepresentable() })
 }
 
-// test compares a value, or its magnitude, with a bound. A NaN fails every test but Equal, which stands for !=.
+// test compares a value, or its magnitude, with a bound. A NaN fails every test but Not, which stands for !=.
 type test struct {
 	op                   expr.Op
 	bound                *big.Rat
@@ -138,8 +160,8 @@ func (t test) holds(x float64) bool {
 	switch {
 	case t.op == expr.IsFinite:
 		return math.Abs(x) <= math.MaxFloat64
-	case t.op == expr.Equal:
-		return x != t.rounded
+	case t.op == expr.Not || t.op == expr.Equal:
+		return x == t.rounded == (t.op == expr.Equal)
 	case x == t.rounded:
 		return t.op == expr.LessEqual
 	case t.isAbove:
@@ -157,12 +179,19 @@ func (t test) formula(feature *expr.Node) *expr.Node {
 		feature = feature.Abs()
 	}
 	switch {
-	case t.op == expr.Equal:
-		return feature.Apply(t.op, bound).Apply(expr.Not)
+	case t.op == expr.Not:
+		return feature.Apply(expr.Equal, bound).Apply(expr.Not)
 	case t.isAbove:
 		return bound.Apply(t.op, feature)
 	}
 	return feature.Apply(t.op, bound)
+}
+
+func thresholdAwkwardness(bound float64) float64 {
+	if bound = math.Abs(bound); bound == 0 || bound == 1 {
+		return 0
+	}
+	return thresholdWorth + decadeWorth*min(20, math.Abs(math.Log10(bound)))
 }
 
 // testsOf lists the tests that all of a feature's values pass.
@@ -171,7 +200,7 @@ func testsOf(feature *expr.Node, values []float64) []test {
 	tests := []test{
 		{op: expr.Less, bound: zero, isAbove: true}, {op: expr.Less, bound: zero},
 		{op: expr.LessEqual, bound: zero, isAbove: true}, {op: expr.LessEqual, bound: zero},
-		{op: expr.Equal, bound: zero, awkwardness: 0.5}, {op: expr.IsFinite, awkwardness: 0.5},
+		{op: expr.Not, bound: zero, awkwardness: 0.5}, {op: expr.Equal, bound: zero, awkwardness: 4}, {op: expr.IsFinite, awkwardness: 0.5},
 	}
 	for _, text := range []string{
 		"1", "0.5", "2", "0.25", "0.1", "10", "0.05", "0.02", "0.01", "100", "500", "1e-3", "1e3", "1e-4", "1e4", "1e-6", "1e6", "1e-8", "1e8",
@@ -179,10 +208,7 @@ func testsOf(feature *expr.Node, values []float64) []test {
 	} {
 		bound, _ := new(big.Rat).SetString(text)
 		if rounded := format.Nearest(bound); rounded >= format.MinNormal() && rounded <= format.Max() {
-			t := test{op: expr.Less, bound: bound, rounded: rounded, awkwardness: 0.3}
-			if rounded != 1 {
-				t.awkwardness = thresholdWorth
-			}
+			t := test{op: expr.Less, bound: bound, rounded: rounded, awkwardness: 0.3 + thresholdAwkwardness(rounded)}
 			above, small, large, aboveNegative, belowNegative := t, t, t, t, t
 			above.isAbove, small.ofMagnitude, large.ofMagnitude, large.isAbove = true, true, true, true
 			small.awkwardness, large.awkwardness = t.awkwardness+0.3, t.awkwardness+0.3

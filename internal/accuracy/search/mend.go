@@ -264,6 +264,8 @@ func (m *mender) demerit(c *candidate, formula *expr.Node) float64 {
 			total += keptShare * cost
 		case n.Op == expr.If && (n.Args[1].Op == expr.If || n.Args[2].Op == expr.If):
 			total += cost + nestingPenalty
+		case n.Op == expr.Less || n.Op == expr.LessEqual:
+			total += cost + thresholdAwkwardness(n.Args[0].Rounded+n.Args[1].Rounded)
 		case n.Op == expr.Fma:
 			// Without the instruction, which few builds ask for, it is a call.
 			total += cost + 3
@@ -271,7 +273,8 @@ func (m *mender) demerit(c *candidate, formula *expr.Node) float64 {
 			total += cost
 		}
 	}
-	if slices.Contains(m.risksAt(formula, m.remote), 1) {
+	// This asks about the rewrite itself, or a needlessly narrow guard would pay.
+	if slices.Contains(m.risksAt(c.formula, m.remote), 1) {
 		total += remotePenalty
 	}
 	if c.traits&respelled != 0 {

@@ -17,7 +17,7 @@ func (m *mender) polish() {
 	m.maxSteps += rewriteSteps
 	for _, c := range distinct(m.leaders(10, price, 0), m.leaders(4, price/8, 0), m.cover(nil, 6, price/4, 0, truncated), m.soundest(8)) {
 		forms := []*expr.Node{c.formula}
-		for _, respell := range []func(*expr.Node) *expr.Node{unfused, m.withSignsAsObserved, m.withOriginalParts, withFactorsGathered} {
+		for _, respell := range []func(*expr.Node) *expr.Node{unfused, withSquaresFactored, m.withSignsAsObserved, m.withOriginalParts, withFactorsGathered} {
 			for _, form := range forms {
 				forms = append(forms, respell(form))
 			}
@@ -82,6 +82,17 @@ func unfused(formula *expr.Node) *expr.Node {
 			return n.Args[2].Plus(product)
 		}
 		return product.Plus(n.Args[2])
+	})
+}
+
+func withSquaresFactored(formula *expr.Node) *expr.Node {
+	isSquare := func(n *expr.Node) bool { return n.Op == expr.Mul && n.Args[0] == n.Args[1] }
+	return formula.Rewrite(func(_, n *expr.Node) *expr.Node {
+		if n.Op != expr.Sub || !isSquare(n.Args[0]) || !isSquare(n.Args[1]) {
+			return n
+		}
+		a, b := n.Args[0].Args[0], n.Args[1].Args[0]
+		return a.Minus(b).Times(a.Plus(b))
 	})
 }
 

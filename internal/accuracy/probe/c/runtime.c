@@ -175,6 +175,18 @@ void whet_probe_add(uint64_t offset, struct tally *sum, int digits, double befor
     check(record, sum, digits);
 }
 
+// Of the totals that are out of range, the furthest is kept.
+void whet_probe_escape(uint64_t offset, double computed, double logarithm) {
+  word *record = record_at(offset);
+  if (!isfinite(logarithm)) return;
+  record[SUM_ADDITIONS].bits++;
+  if (fabs(logarithm) > record[SUM_ERROR].real) {
+    record[SUM_ERROR].real = fabs(logarithm);
+    record[SUM_COMPUTED].real = computed;
+    record[SUM_TRUTH].real = logarithm;
+  }
+}
+
 void whet_probe_enter(uint64_t offset) { record_at(offset)[SUM_CALLS].bits++; }
 
 void whet_probe_add_at(uint64_t offset, void *address, int digits, double before, double term, double result, double term_error) {

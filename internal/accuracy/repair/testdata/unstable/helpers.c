@@ -19,7 +19,7 @@ static double swell(double x) {
 }
 
 int main(void) {
-    double information = 0, decayed = 0, gained = 0, chained = 0;
+    double information = 0, decayed = 0, gained = 0, chained = 0, nested = 0;
     for (int i = 1; i <= 60; i++) {
         double edge = 1e-12 * i, stored[1];
         information += nats(1 + edge);
@@ -27,7 +27,8 @@ int main(void) {
         gained += gain(edge);
         stored[0] = swell(edge);
         chained += log(1 + stored[0]);
+        nested += log(1 + (1 - cos(edge * 1e6)) * 3);
     }
-    printf("%.17g\n%.17g\n%.17g\n%.17g\n", information, decayed, gained, chained);
+    printf("%.17g\n%.17g\n%.17g\n%.17g\n%.17g\n", information, decayed, gained, chained, nested);
     return 0;
 }
