@@ -18,6 +18,14 @@ const (
 
 func (f Format) String() string { return "binary" + strconv.Itoa(int(f)) }
 
+// CType is the format's name in C.
+func (f Format) CType() string {
+	if f == Binary32 {
+		return "float"
+	}
+	return "double"
+}
+
 func (f Format) pick(single, double float64) float64 {
 	if f == Binary32 {
 		return single

@@ -305,9 +305,6 @@ func (s *scope) isReal(n *csource.Node) bool {
 // IsGeneric reports whether the formula is in a template, so that its patch serves any type.
 func (b *Binding) IsGeneric() bool { return b.node != nil && b.style(b.root.Format).isGeneric }
 
-// Name returns how the source writes a term, or nothing.
-func (b *Binding) Name(t *lift.Term) string { return b.names[t] }
-
 // Definition returns the code of a term's operation, or nothing.
 func (b *Binding) Definition(t *lift.Term) string {
 	if n := b.definitions[t]; n != nil {

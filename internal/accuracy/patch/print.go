@@ -100,7 +100,7 @@ func (p *printer) real(n *expr.Node) code {
 	case n.Op == expr.Number:
 		return p.number(n, true)
 	case p.typeName == "auto":
-		return p.converted(c, typeName(p.format), p.format)
+		return p.converted(c, p.format.CType(), p.format)
 	}
 	return p.converted(c, p.typeName, p.format)
 }

@@ -64,7 +64,7 @@ func (b *Binding) Rewrite(r Replacement) (*Patch, error) {
 	}
 	result := p.print(r.Formula)
 	if result.format > b.root.Format {
-		result = w.style.converted(result, typeName(b.root.Format), b.root.Format)
+		result = w.style.converted(result, b.root.Format.CType(), b.root.Format)
 	}
 	if p.isIncomplete {
 		return nil, errHidden

@@ -24,15 +24,8 @@ type style struct {
 	hasPoints, hasConstants bool
 }
 
-func typeName(format expr.Format) string {
-	if format == expr.Binary32 {
-		return "float"
-	}
-	return "double"
-}
-
 func plainStyle(format expr.Format) style {
-	st := style{format: format, typeName: typeName(format), hasConstants: true}
+	st := style{format: format, typeName: format.CType(), hasConstants: true}
 	if format == expr.Binary32 {
 		st.suffix = "f"
 	}

@@ -99,13 +99,6 @@ func (c *comparison) mean(executions uint64) float64 {
 
 func tenths(x float64) float64 { return math.Round(10*x) / 10 }
 
-func typeName(format expr.Format) string {
-	if format == expr.Binary32 {
-		return "float"
-	}
-	return "double"
-}
-
 // judgeExpressions tells a loss in a helper once: there if it is repaired there or nowhere, and else at the calls.
 func (s *study) judgeExpressions() []*verdict {
 	verdicts := make([]*verdict, len(s.expressions))
@@ -245,7 +238,7 @@ func (s *study) describe(e *expression, c *comparison) *verdict {
 		place = first.Culprit.Place
 	}
 	v := &verdict{Finding: Finding{
-		File: place.File, Line: place.Line, Column: place.Column, Function: first.Site.Function.Name, Type: typeName(first.Format),
+		File: place.File, Line: place.Line, Column: place.Column, Function: first.Site.Function.Name, Type: first.Format.CType(),
 		Expression: e.text(first.Root), Operation: e.text(first.Origin), Bits: tenths(c.before[worst]), MeanBits: tenths(c.mean(first.Executions)),
 		Example:   Example{Inputs: []string{}, Computed: first.Format.Text(c.results[worst]), Truth: first.Format.Text(c.truths[worst])},
 		Variables: []Variable{},

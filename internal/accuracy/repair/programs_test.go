@@ -1,23 +1,20 @@
 package repair_test
 
 import (
-	"bytes"
-	"context"
 	"flag"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/whet-compiler/whet/internal/cli"
 	"github.com/whet-compiler/whet/internal/driver"
+	"github.com/whet-compiler/whet/internal/exectest"
 )
 
 var all = flag.Bool("all", false, "study every program, and those of ../shared/corpus")
@@ -52,20 +49,6 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-func run(t *testing.T, directory, input string, args ...string) string {
-	t.Helper()
-	deadline, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
-	defer cancel()
-	var messages bytes.Buffer
-	command := exec.CommandContext(deadline, args[0], args[1:]...)
-	command.Dir, command.Stdin, command.Stderr = directory, strings.NewReader(input), &messages
-	output, err := command.Output()
-	if err != nil {
-		t.Fatalf("%v: %v\n%s%s", command, err, output, &messages)
-	}
-	return string(output)
-}
-
 // programs returns the sources that some patterns match. Without -all, it keeps only the quick ones.
 func programs(patterns []string, quick ...string) (paths []string) {
 	for _, pattern := range patterns {
@@ -87,10 +70,10 @@ func read(t *testing.T, path string) string {
 // results builds a program with clang, which must not warn, and runs it. CUDA needs whet itself.
 func results(t *testing.T, directory, name string) []string {
 	if filepath.Ext(name) == ".cu" {
-		return strings.Fields(run(t, directory, "", "whet", "run", "-Wall", "-Werror", name))
+		return strings.Fields(exectest.Setting{Directory: directory}.Output(t, "whet", "run", "-Wall", "-Werror", name))
 	}
-	run(t, directory, "", clang(t), "-O1", "-Wall", "-Werror", name, "-o", "program", "-lm", "-lstdc++")
-	return strings.Fields(run(t, directory, "", "./program"))
+	exectest.Setting{Directory: directory}.Output(t, clang(t), "-O1", "-Wall", "-Werror", name, "-o", "program", "-lm", "-lstdc++")
+	return strings.Fields(exectest.Setting{Directory: directory}.Output(t, "./program"))
 }
 
 // misses lists the results that are further from their true values than the line of each allows.
@@ -125,16 +108,16 @@ func TestPatchedProgramsMeetTheirTruths(t *testing.T) {
 			if *all && len(misses(t, results(t, directory, name), truths)) == 0 {
 				t.Fatal("it needs no patch")
 			}
-			diff := run(t, directory, "", "whet", "improve", "--verify", "--diff", name)
+			diff := exectest.Setting{Directory: directory}.Output(t, "whet", "improve", "--verify", "--diff", name)
 			if read(t, filepath.Join(directory, name)) != source {
 				t.Fatal("the source has changed")
 			}
-			run(t, directory, diff, "patch", "-p1", "--fuzz=0")
+			exectest.Setting{Directory: directory, Input: diff}.Output(t, "patch", "-p1", "--fuzz=0")
 			if missed := misses(t, results(t, directory, name), truths); len(missed) > 0 {
 				t.Errorf("got %s, with\n%s", strings.Join(missed, "; "), diff)
 			}
 			if *all {
-				run(t, directory, "", "whet", "improve", "--fail-above", "10", name)
+				exectest.Setting{Directory: directory}.Output(t, "whet", "improve", "--fail-above", "10", name)
 			}
 		})
 	}
@@ -144,7 +127,7 @@ func TestSoundProgramsHaveNoFindings(t *testing.T) {
 	for _, path := range programs([]string{"testdata/sound/*.c*", corpus + "/programs/*.c*"}, "tricks.c", "mixed.c") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
-			if output := run(t, "", "", "whet", "improve", "--verify", path); !strings.Contains(output, "Nothing loses more than 10 bits") {
+			if output := exectest.Output(t, "whet", "improve", "--verify", path); !strings.Contains(output, "Nothing loses more than 10 bits") {
 				t.Error(output)
 			}
 		})

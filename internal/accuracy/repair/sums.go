@@ -112,7 +112,7 @@ func (s *study) judgeSum(group []*suspect, expressions []*verdict) *verdict {
 	code, place, format := s.sources.BindSum(lifted), lifted.Steps[0].Place, lifted.Format
 	bits, left := min(ulpsToBits(tally.Error), float64(format.Digits())), ulpsToBits(tally.Left)
 	v := &verdict{Finding: Finding{
-		File: place.File, Line: place.Line, Column: place.Column, Function: lifted.Function.Name, Type: typeName(format),
+		File: place.File, Line: place.Line, Column: place.Column, Function: lifted.Function.Name, Type: format.CType(),
 		Expression: code.Text(), Operation: code.Text(), Bits: tenths(bits), MeanBits: tenths(bits), Executions: tally.Additions,
 		Cause: Accumulation, Explanation: fmt.Sprintf("the rounding errors of %d additions to %s add up", tally.Length, code.Name()),
 		Example:   Example{[]string{strconv.FormatUint(tally.Length, 10)}, format.Text(tally.Computed), format.Text(tally.Truth)},

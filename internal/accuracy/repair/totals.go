@@ -33,7 +33,7 @@ func (s *study) judgeTotals() (verdicts []*verdict) {
 		}
 		name, decade, bits := cmp.Or(lifted.Name, "total"), math.Floor(logarithm), float64(format.Digits())
 		v := &verdict{Finding: Finding{
-			File: place.File, Line: place.Line, Column: place.Column, Function: lifted.Function.Name, Type: typeName(format),
+			File: place.File, Line: place.Line, Column: place.Column, Function: lifted.Function.Name, Type: format.CType(),
 			Expression: name, Operation: name, Bits: bits, MeanBits: bits, Executions: u.precise.Additions, Cause: Underflow,
 			Example:   Example{[]string{}, format.Text(u.precise.Computed), fmt.Sprintf("%.6ge%g", math.Pow(10, logarithm-decade), decade)},
 			Variables: []Variable{}, Points: []Point{{[]float64{}, bits, bits}},

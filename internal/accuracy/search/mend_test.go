@@ -44,7 +44,7 @@ func TestMend(t *testing.T) {
 			for i, got := range evaluator.Values(mended.Formula) {
 				original := evaluator.Values(problem.Body)[i]
 				exact, outcome := machine.Value(points[i])
-				if outcome == truth.Known && Breaches(expr.Binary64, got, original, exact) || i < len(use.Observed) && expr.Binary64.Error(got, exact) > goodBits {
+				if outcome == truth.Known && isBreach(expr.Binary64, got, original, exact) || i < len(use.Observed) && expr.Binary64.Error(got, exact) > goodBits {
 					t.Errorf("at %v it gives %g, the original %g, and the truth is %g", points[i], got, original, exact)
 				}
 			}

@@ -87,8 +87,8 @@ func weigh(points []sample.Point) []float64 {
 // The promise: no result is both more than maxULP from the truth and more than maxBitsWorse than the original's.
 const maxULP, maxBitsWorse = 8, 2
 
-// Breaches reports whether a result breaks the promise, given the original's and the truth.
-func Breaches(format expr.Format, got, original, truth float64) bool {
+// isBreach reports whether a result breaks the promise, given the original's and the truth.
+func isBreach(format expr.Format, got, original, truth float64) bool {
 	isFar := got != got || format.Distance(got, truth) > maxULP
 	return isFar && format.Error(got, truth) > format.Error(original, truth)+maxBitsWorse
 }
@@ -101,7 +101,7 @@ func risk(format expr.Format, got, original, truth float64) float32 {
 	switch {
 	case off <= nearULP || original != original:
 		return 0
-	case Breaches(format, got, original, truth):
+	case isBreach(format, got, original, truth):
 		return 1
 	case format.Distance(got, original) <= max(nearULP/2, off/16):
 		return 0 // they share their error

@@ -62,7 +62,7 @@ func TestFormulas(t *testing.T) {
 				evaluator := accuracytest.Evaluator(t, format, sample.Inputs(points)...)
 				before, mean := evaluator.Values(problem.Body), 0.0
 				for i, after := range evaluator.Values(result.Best.Formula) {
-					if mean += format.Error(after, points[i].Truth) / float64(len(points)); Breaches(format, after, before[i], points[i].Truth) {
+					if mean += format.Error(after, points[i].Truth) / float64(len(points)); isBreach(format, after, before[i], points[i].Truth) {
 						t.Errorf("at %v: %g became %g, and the truth is %g", points[i].Inputs, before[i], after, points[i].Truth)
 					}
 				}
