@@ -121,7 +121,7 @@ func (p *parser) scope(n node) scope {
 func (p *parser) kindOf(n node) string {
 	at := lexer{source: p.source}
 	for at.seek(n.offset); at.token != tokenMetadataName; at.next() {
-		if at.token == '!' {
+		if at.token == '!' || at.token == tokenEnd {
 			return ""
 		}
 	}

@@ -332,6 +332,19 @@ func exchangeWord(random *rand.Rand, source string, spans [][]int) string {
 	return source[:spans[at][0]] + replacement + source[spans[at][1]:]
 }
 
+func TestTruncatedFilesEnd(t *testing.T) {
+	for _, source := range sections(t, "input.ll") {
+		if !strings.Contains(source, "!DI") {
+			continue
+		}
+		for length := range source {
+			if m, refusal := read(t, source[:length], llvm.Options{}); (m == nil) == (refusal == nil) {
+				t.Fatalf("after %d bytes, got the module %v and the error %v", length, m, refusal)
+			}
+		}
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	for _, source := range sections(f, "input.ll") {
 		if len(source) < 5000 {

@@ -149,6 +149,7 @@ func (g *graph) emit(parts []*part) (stuck *pack) {
 	for _, p := range built {
 		g.serveScalarUses(p)
 	}
+	stuck, g.cyclic = g.cyclic, nil
 	for _, b := range g.edit.blocks {
 		if stuck == nil {
 			stuck = g.scheduler.run(g, b, built)
@@ -170,13 +171,20 @@ func (g *graph) vectorOf(p *pack, use *ir.Value) *ir.Value {
 	if !p.isBuilt() {
 		return g.gather(p, use)
 	}
+	if p.isBuilding {
+		// One of its lanes needs another, by way of a gathered operand.
+		g.cyclic = p
+		return g.f.Undef(p.lanes[0].Type.Vector(g.width))
+	}
 	if p.vector == nil {
+		p.isBuilding = true
 		_, last := g.ends(p.lanes)
 		args := make([]*ir.Value, len(p.operands))
 		for i, operand := range p.operands {
 			args[i] = g.vectorOf(operand, last)
 		}
 		g.edit.before(last, func(b ir.Builder) { p.vector = g.build(b, p, args) })
+		p.isBuilding = false
 	}
 	return p.vector
 }

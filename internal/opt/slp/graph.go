@@ -48,8 +48,8 @@ type pack struct {
 	// vector is its value once it is built, and builtIn is where, for one that is gathered.
 	vector  *ir.Value
 	builtIn *ir.Block
-	// inHand says that the edit under way builds it.
-	inHand bool
+	// inHand says that the edit under way builds it, and isBuilding that it is at its operands.
+	inHand, isBuilding bool
 }
 
 // graph holds the packs of one width.
@@ -57,6 +57,8 @@ type graph struct {
 	*vectorizer
 	width int
 	packs []*pack
+	// cyclic is a pack that the edit under way has found to need its own vector.
+	cyclic *pack
 	// owners gives the pack that would replace an instruction. A load has none: it stays if something needs it.
 	owners, byFirstLane ir.Table[ir.ValueID, *pack]
 	// demands gives how often each lane is wanted as a scalar, and gains its share of what its part saves.
