@@ -1,5 +1,5 @@
-import { byId, choice, element, setCurrent } from "./layout.js";
-import { across, errorPlot, plot, plotLegend, shape, up } from "./plot.js";
+import { byId, choice, element, setCurrent, shape } from "./layout.js";
+import { across, errorPlot, plot, plotLegend, up } from "./plot.js";
 
 /**
  * @typedef {{how: string, text: string}} Step

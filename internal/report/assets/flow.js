@@ -1,5 +1,5 @@
 import { layOut } from "./graph.js";
-import { byId, choice, control, element, setCurrent } from "./layout.js";
+import { byId, choice, control, element, setCurrent, shape } from "./layout.js";
 
 /**
  * @typedef {"in" | "out"} Side
@@ -40,18 +40,6 @@ const currentStep = () => current().steps[shown.step - 1];
 const names = (blocks) => blocks.slice(0, 6).map((block) => current().blocks[block].name).join(", ") + (blocks.length > 6 ? ", …" : "");
 /** @type {(text: string, length: number) => string} */
 const clip = (text, length) => (text.length > length ? text.slice(0, length - 1) + "…" : text);
-
-/**
- * @param {string} tag
- * @param {Record<string, string | number>} attributes
- * @param {(Node | string)[]} children
- */
-function shape(tag, attributes, ...children) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
-  made.append(...children);
-  return made;
-}
 
 const characterWidth = (() => {
   const context = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));

@@ -56,3 +56,16 @@ function moveThroughChoices(event) {
 document.querySelector("nav")?.addEventListener("keydown", moveThroughChoices);
 byId("skip").hidden = !document.querySelector(".choices");
 byId("skip").onclick = () => document.querySelector("main")?.focus();
+
+/**
+ * Makes an SVG element.
+ * @param {string} tag
+ * @param {Record<string, string | number>} attributes
+ * @param {(Node | string)[]} children
+ */
+export function shape(tag, attributes, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
+  made.append(...children);
+  return made;
+}

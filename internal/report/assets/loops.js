@@ -1,4 +1,4 @@
-import { byId, choice, element, setCurrent } from "./layout.js";
+import { byId, choice, element, setCurrent, shape } from "./layout.js";
 
 /**
  * @typedef {{line: number, text: string, pressure: number[], critical_path?: number, loop_carried?: number,
@@ -49,18 +49,6 @@ function heatCells(loop, loads, hottest) {
     cell.style.setProperty("--heat", String(cycles / hottest));
     return cell;
   });
-}
-
-/**
- * @param {string} tag
- * @param {Record<string, string | number>} attributes
- * @param {Element[]} children
- */
-function shape(tag, attributes, ...children) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
-  made.append(...children);
-  return made;
 }
 
 /**

@@ -1,23 +1,11 @@
 // Plots of the bits of error.
-import { element } from "./layout.js";
+import { element, shape } from "./layout.js";
 
 /** @typedef {{inputs: number[][], before: number[], after: number[]}} Samples */
 
 const PLOT = { width: 520, height: 230, left: 34, right: 30, top: 10, bottom: 40 };
 /** The number of points of a plot's mean curve, and of labels under it. */
 const BINS = 48, TICKS = 7;
-
-/**
- * @param {string} tag
- * @param {Record<string, string | number>} attributes
- * @param {(Node | string)[]} children
- */
-export function shape(tag, attributes, ...children) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
-  made.append(...children);
-  return made;
-}
 
 /** @param {number} fraction of the way across a plot */
 export const across = (fraction) => PLOT.left + fraction * (PLOT.width - PLOT.left - PLOT.right);

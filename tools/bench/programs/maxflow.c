@@ -43,7 +43,10 @@ int main(void) {
         memset(first, -1, sizeof first);
         for (int i = 0; i < WIDTH; i++) connect(SOURCE, i, 1 << 20), connect((LAYERS - 1) * WIDTH + i, SINK, 1 << 20);
         for (int node = 0; node < (LAYERS - 1) * WIDTH; node++)
-            for (int k = 0; k < DEGREE - 1; k++) connect(node, (node / WIDTH + 1) * WIDTH + next_random() % WIDTH, 1 + next_random() % 100);
+            for (int k = 0; k < DEGREE - 1; k++) {
+                int to = (node / WIDTH + 1) * WIDTH + next_random() % WIDTH;
+                connect(node, to, 1 + next_random() % 100);
+            }
         while (find_levels()) {
             memcpy(current, first, sizeof first);
             for (int pushed; (pushed = push(SOURCE, 1 << 30));) total += pushed;
