@@ -14,6 +14,15 @@ func (f *Func) CloneValue(v *Value) *Value {
 	return c
 }
 
+// Repeat makes a copy of an instruction, with its position, on what other gives for each of its arguments.
+func (b Builder) Repeat(v *Value, other func(arg *Value) *Value) *Value {
+	copied := b.CloneValue(v)
+	for i := range v.args {
+		copied.AddArg(other(v.Arg(i)))
+	}
+	return b.Place(copied)
+}
+
 // Cloner copies blocks within a function or into another. It may be reused.
 type Cloner struct {
 	from, to *Func

@@ -57,11 +57,8 @@ func (s *scan) open(call *ir.Value, helper *function) {
 	}
 	last := len(helper.body) - 1
 	for _, v := range helper.body[:last] {
-		clone := s.f.CloneValue(v)
-		for _, arg := range v.Args() {
-			clone.AddArg(image(arg))
-		}
-		if clone.Pos, images[v] = call.Pos, b.Place(clone); !helper.IsLibrary {
+		clone := b.Repeat(v, image)
+		if clone.Pos, images[v] = call.Pos, clone; !helper.IsLibrary {
 			s.names[clone] = s.names[v]
 		}
 		record(clone, copied{place: placeOf(v), call: call})

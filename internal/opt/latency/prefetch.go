@@ -134,12 +134,9 @@ func (l *lookahead) value(v future) *ir.Value {
 // placeCopy repeats an instruction on other arguments, for an iteration that
 // may never come, and of which the program therefore promises nothing.
 func placeCopy(b ir.Builder, v *ir.Value, other func(arg *ir.Value) *ir.Value) *ir.Value {
-	copied := b.CloneValue(v)
-	for _, arg := range v.Args() {
-		copied.AddArg(other(arg))
-	}
+	copied := b.Repeat(v, other)
 	copied.Flags &^= ir.PoisonFlags
-	return b.Place(copied)
+	return copied
 }
 
 func emitPrefetch(b ir.Builder, address *ir.Value) {

@@ -151,11 +151,7 @@ func (p *pinner) earlyCopy(v *ir.Value) *ir.Value {
 			return nil
 		}
 	}
-	early := v.Block.Func.CloneValue(v)
-	for _, arg := range v.Args() {
-		early.AddArg(arg)
-	}
-	return ir.Before(p.loop.Preheader().Last()).Place(early)
+	return ir.Before(p.loop.Preheader().Last()).Repeat(v, func(arg *ir.Value) *ir.Value { return arg })
 }
 
 // earlyLoad finds or makes a load of the same place before the loop, or returns nil.

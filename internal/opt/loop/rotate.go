@@ -113,11 +113,7 @@ func (t *Tools) rotate(loop *analysis.Loop) {
 
 // copyInto appends a copy of v to b, as part of the cloner's copy.
 func (t *Tools) copyInto(b *ir.Block, v *ir.Value) {
-	copied := b.Func.CloneValue(v)
-	for _, arg := range v.Args() {
-		copied.AddArg(t.Cloner.Value(arg))
-	}
-	t.Cloner.Map(v, ir.AtEnd(b).Place(copied))
+	t.Cloner.Map(v, ir.AtEnd(b).Repeat(v, t.Cloner.Value))
 }
 
 // mergeCopies makes the uses of a header's value see it or its copy, through

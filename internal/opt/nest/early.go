@@ -88,11 +88,7 @@ func (e *emitter) runEarly(require func(*ir.Value)) {
 	e.Cloner.Start(e.f, e.f)
 	for _, step := range e.early {
 		if step.Op != ir.OpBranch {
-			copied := e.f.CloneValue(step.Value)
-			for _, arg := range step.Args() {
-				copied.AddArg(e.Cloner.Value(arg))
-			}
-			e.Cloner.Map(step.Value, e.b.Place(copied))
+			e.Cloner.Map(step.Value, e.b.Repeat(step.Value, e.Cloner.Value))
 		} else if condition := e.Cloner.Value(step.Arg(0)); step.successor == 0 {
 			require(condition)
 		} else {

@@ -141,9 +141,5 @@ func (p *partialRemover) insert(v *ir.Value, pred int) *ir.Value {
 	if len(b.Succs) > 1 {
 		b = b.SplitEdge(from.Index)
 	}
-	copied := b.Func.CloneValue(v)
-	for _, arg := range v.Args() {
-		copied.AddArg(translate(arg, v.Block, pred))
-	}
-	return ir.Before(b.Last()).Place(copied)
+	return ir.Before(b.Last()).Repeat(v, func(arg *ir.Value) *ir.Value { return translate(arg, v.Block, pred) })
 }

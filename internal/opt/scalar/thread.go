@@ -206,11 +206,7 @@ func (t *threader) divert(b, bridge *ir.Block, exit int) {
 			t.copies.Set(v.ID, v.Arg(bridge.Succs[0].Index))
 			continue
 		}
-		copied := t.f.CloneValue(v)
-		for _, arg := range v.Args() {
-			copied.AddArg(copyOf(arg))
-		}
-		t.copies.Set(v.ID, ir.Before(bridge.Last()).Place(copied))
+		t.copies.Set(v.ID, ir.Before(bridge.Last()).Repeat(v, copyOf))
 	}
 	out := b.Succs[exit]
 	bridge.Redirect(0, out.Block)

@@ -99,9 +99,5 @@ func (p *plan) substitute(v, phi, other, before *ir.Value) *ir.Value {
 	case p.loop.IsInvariant(v):
 		return v
 	}
-	copied := p.f.CloneValue(v)
-	for _, arg := range v.Args() {
-		copied.AddArg(p.substitute(arg, phi, other, before))
-	}
-	return ir.Before(before).Place(copied)
+	return ir.Before(before).Repeat(v, func(arg *ir.Value) *ir.Value { return p.substitute(arg, phi, other, before) })
 }
