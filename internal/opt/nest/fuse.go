@@ -26,7 +26,7 @@ func (n *nest) fuseWithin(s *site, decisions *[]decision) *node {
 	}
 	fused := s.holding(x.with(fuseAll(x.body, false), fuseAll(x.otherwise, true)))
 	return fused.rewrite(func(inner *site) body {
-		if !holdsLoop(inner.node().body...) && !holdsLoop(inner.node().otherwise...) {
+		if !inner.node().hasInnerLoop() {
 			return body{inner.node()}
 		}
 		return body{n.fuseWithin(inner, decisions)}

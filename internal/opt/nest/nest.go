@@ -134,11 +134,12 @@ func (n *nest) optimize() (transformed, settled bool) {
 
 // mayTouchErrno reports whether an access may see what a square root does.
 func (n *nest) mayTouchErrno(tree body) bool {
+	references := referencesIn(tree, nil)
 	for x := range walk(tree...) {
 		if x.kind != compute || !x.source.MayWrite() {
 			continue
 		}
-		for _, r := range referencesIn(tree, nil) {
+		for _, r := range references {
 			if n.Aliases.MayEverModify(x.source, analysis.LocationOf(r.source)) {
 				return true
 			}

@@ -86,14 +86,7 @@ func isModest(coefficient int64) bool {
 }
 
 func (n *nest) ofParameters(f form) bool {
-	only := true
-	n.eachSymbol(f, func(v *variable) { only = only && v.outside != nil })
-	return only
-}
-
-func (n *nest) dependsOnData(f form) (depends bool) {
-	n.eachSymbol(f, func(v *variable) { depends = depends || v.outside == nil && !v.isCounter })
-	return depends
+	return !n.anySymbol(f, func(v *variable) bool { return v.outside == nil })
 }
 
 // leadingTerm returns the index of a form's term of the highest degree.

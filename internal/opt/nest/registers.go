@@ -70,9 +70,8 @@ func (n *nest) promoted(s *site) body {
 	return slices.Concat(before, body{x}, after)
 }
 
-func (n *nest) mentionsAny(f form, assigned map[*variable]int) (found bool) {
-	n.eachSymbol(f, func(v *variable) { found = found || assigned[v] > 0 })
-	return found
+func (n *nest) mentionsAny(f form, assigned map[*variable]int) bool {
+	return n.anySymbol(f, func(v *variable) bool { return assigned[v] > 0 })
 }
 
 // isAlone reports whether only accesses to the very same cell conflict with one in a loop, and

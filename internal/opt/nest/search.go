@@ -54,20 +54,17 @@ type candidate struct {
 // transformations first, each with the best for the loops that it leaves within.
 func (n *nest) improve(s *site, copies int64) plan {
 	x := s.node()
-	if !holdsLoop(x.body...) && !holdsLoop(x.otherwise...) || n.isSpent() {
+	if !x.hasInnerLoop() || n.isSpent() {
 		return plan{list: body{x}}
 	}
 	var best plan
 	best.list = body{s.rewrite(func(inner *site) body {
-		// What a strip leaves over is worth no more copies of its code.
-		allowance := copies
+		// What a strip leaves over is worth no more copies of its code, and no remark.
 		if x.isStrip && inner.isOtherwise {
-			allowance = 1
+			return n.improve(inner, 1).list
 		}
-		p := n.improve(inner, allowance)
-		if !x.isStrip || !inner.isOtherwise {
-			best.decisions = append(best.decisions, p.decisions...)
-		}
+		p := n.improve(inner, copies)
+		best.decisions = append(best.decisions, p.decisions...)
 		return p.list
 	})}
 	if x.kind != repeat || x.allowed == 0 {
@@ -114,7 +111,7 @@ func (n *nest) candidates(s *site, copies int64) (list []candidate) {
 	trips := n.expectedTrips(s)
 	waits := n.waitsInside(s)
 	// Nothing can be said of the caches when subscripts depend on data.
-	if !waits && slices.ContainsFunc(innerReferences(x), func(r reference) bool { return n.dependsOnData(r.form) }) {
+	if !waits && slices.ContainsFunc(innerReferences(x), func(r reference) bool { return n.anySymbol(r.form, (*variable).isData) }) {
 		return nil
 	}
 	if x.allowed&canJam != 0 && (waits || n.hasWorkToShare(x)) {

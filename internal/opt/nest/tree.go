@@ -109,7 +109,9 @@ func holdsLoop(list ...*node) bool {
 	return !walkWhile(list, func(x *node) bool { return x.kind != repeat })
 }
 
-func (x *node) isInnermost() bool { return x.kind == repeat && !holdsLoop(x.body...) }
+func (x *node) hasInnerLoop() bool { return holdsLoop(x.body...) || holdsLoop(x.otherwise...) }
+
+func (x *node) isInnermost() bool { return x.kind == repeat && !x.hasInnerLoop() }
 
 func sizeOf(list ...*node) (size int) {
 	for x := range walk(list...) {
@@ -127,6 +129,12 @@ func (n *nest) eachSymbol(f form, visit func(*variable)) {
 			visit(n.symbols[u])
 		}
 	}
+}
+
+// anySymbol reports whether a form mentions a variable that passes a test.
+func (n *nest) anySymbol(f form, test func(*variable) bool) (found bool) {
+	n.eachSymbol(f, func(v *variable) { found = found || test(v) })
+	return found
 }
 
 // eachRead visits the variables that a statement reads, but not those that its contents do.
